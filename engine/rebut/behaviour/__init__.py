@@ -1,0 +1,1 @@
+"""Checks of machines: what can, cannot and must happen."""

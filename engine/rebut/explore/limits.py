@@ -1,0 +1,38 @@
+"""How far the searches of one call may go."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from rebut.report.refusals import Refusal
+
+DEFAULT_MAX_STATES = 20_000_000
+MOST_STATES = 2_000_000_000  # configurations are numbered in 32 bits
+
+Engine = Literal["auto", "interpreter", "native"]
+Progress = Callable[[int, int], None]
+"""Told how many configurations a search has expanded, and how many it has found."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_states: int = DEFAULT_MAX_STATES
+    deadline: float | None = None
+    progress: Progress | None = None
+    engine: Engine = "auto"
+
+    @classmethod
+    def starting_now(
+        cls, max_states: int | None = None, timeout: float | None = None, progress: Progress | None = None
+    ) -> Self:
+        if max_states is not None and not 1 <= max_states <= MOST_STATES:
+            raise Refusal.of("input.argument", f"`max_states` must be from 1 to {MOST_STATES:,}.")
+        if timeout is not None and not timeout > 0:
+            raise Refusal.of("input.argument", "`timeout` must be a positive number of seconds.")
+        deadline = None if timeout is None else time.monotonic() + timeout
+        return cls(max_states or DEFAULT_MAX_STATES, deadline, progress)
+
+    @property
+    def out_of_time(self) -> bool:
+        return self.deadline is not None and time.monotonic() > self.deadline

@@ -1,0 +1,1 @@
+"""The `.rebut` language: its grammar and its type checker."""

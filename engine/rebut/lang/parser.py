@@ -1,0 +1,107 @@
+"""Text to declarations, with every syntax error reported at once."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, UnexpectedInput
+
+from rebut.lang.syntax.advice import error_position, explain
+from rebut.lang.syntax.lines import LineJoiner
+from rebut.lang.syntax.machines import MachineBuilder
+from rebut.model.declarations import Declaration, Property
+from rebut.model.expressions import Expr
+from rebut.report.refusals import Errors
+
+MOST_SYNTAX_ERRORS = 20
+
+
+def parse(text: str, file: str) -> tuple[Declaration, ...]:
+    return tuple(_parse(text, file, "file"))
+
+
+def parse_expression(text: str, origin: str) -> Expr:
+    expr: Expr = _parse(text.strip(), origin, "lone_expression")
+    return expr
+
+
+def parse_property(text: str, origin: str) -> Property:
+    property_: Property = _parse(text.strip(), origin, "lone_property")
+    return property_
+
+
+@cache
+def _parser() -> Lark:
+    folder = Path(__file__).parent
+    grammar = "\n".join(file.read_text(encoding="utf-8") for file in sorted(folder.glob("grammar/*.lark")))
+    # The tables take a second to build, so they are kept beside the bytecode.
+    tables = folder / "__pycache__" / "grammar.tables"
+    with suppress(OSError):
+        tables.parent.mkdir(exist_ok=True)
+    return Lark(
+        grammar,
+        parser="lalr",
+        start=["file", "lone_expression", "lone_property"],
+        postlex=LineJoiner(),
+        propagate_positions=True,
+        cache=str(tables),
+    )
+
+
+def _parse(text: str, file: str, start: str) -> Any:
+    try:
+        tree = _parser().parse(text, start)
+    except UnexpectedInput as error:
+        _syntax_errors(error, text, file, start).raise_if_any()
+        raise
+    builder = MachineBuilder(file)
+    built = builder.build(tree)
+    builder.errors.raise_if_any()
+    return built
+
+
+def _first_error(text: str, start: str) -> UnexpectedInput | None:
+    try:
+        _parser().parse(text, start)
+    except UnexpectedInput as error:
+        return error
+    return None
+
+
+def _syntax_errors(first: UnexpectedInput, text: str, file: str, start: str) -> Errors:
+    """Explains an error, blanks what it spoils, and parses again for the next."""
+    errors = Errors()
+    error: UnexpectedInput | None = first
+    for _ in range(MOST_SYNTAX_ERRORS):
+        if error is None:
+            break
+        position = error_position(error, text)
+        line_start = text.rfind("\n", 0, position) + 1
+        before, (line, newline, after) = text[:line_start], text[line_start:].partition("\n")
+
+        def gets_past(rewritten: str, before: str = before, after: str = newline + after) -> bool:
+            attempt = before + rewritten + after
+            later = _first_error(attempt, start)
+            return later is None or error_position(later, attempt) > len(before + rewritten)
+
+        errors.add(explain(error, _parser(), text, file, gets_past))
+        text = before + _blanked(line + newline + after)
+        error = _first_error(text, start) if start == "file" and after.strip() else None
+        if error and not line_start + len(line) < error_position(error, text) < len(text.rstrip()):
+            break  # what is left is an echo of the blanking
+    return errors
+
+
+def _blanked(text: str) -> str:
+    """`text` without its first line, nor the rest of any bracket which that line opens."""
+    depth, kept = 0, ""
+    for token in re.finditer(r'"(?:[^"\\\n]|\\.)*"|#.*|[{}\n]', text):
+        if token[0] == "\n" and depth == 0:
+            return kept + re.sub(r".", " ", text[len(kept) : token.start()]) + text[token.start() :]
+        if token[0] == "}" and depth == 0:
+            kept += "}"
+        else:
+            depth += {"{": 1, "}": -1}.get(token[0], 0)
+    return ""

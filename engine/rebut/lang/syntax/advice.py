@@ -1,0 +1,124 @@
+"""Turns a parser's complaint into a cause and a likely fix."""
+
+import re
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+
+from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark.lexer import PatternStr
+
+from rebut.report.findings import Span
+from rebut.report.refusals import Refusal
+from rebut.report.wording import listing
+
+# Habits from other languages, and what each is here. The plain ones can mean nothing else.
+_PLAIN_HABITS = [
+    (r"\s*&&\s*", " and "),
+    (r"\s*\|\|\s*", " or "),
+    (r"===", "=="),
+    (r"!==|<>|≠", "!="),
+    (r"!(?!=)\s*", "not "),
+    (r":=", "="),
+    (r"≤|=<", "<="),
+    (r"≥", ">="),
+    (r"\+\+", " += 1"),
+    (r"--(?!>)", " -= 1"),
+    (r"[“”„‘’']", '"'),  # noqa: RUF001
+    (r"\belif\b", "else if"),
+    (r"\.\.\.|…", ".."),
+]
+_LONE_EQUALS = r"(?<![=!<>+*-])=(?!=)"
+_HABITS = [
+    *_PLAIN_HABITS,
+    (r"\s*(?:==?|-)>\s*", " implies "),
+    (r"\s*(?:-->|=>|→)\s*", " -> "),
+    (_LONE_EQUALS, "=="),
+    (r"(?<!/)/(?!/)", "//"),
+    (r"//", "#"),
+    (r"\b(?:if|guard)\b", "when"),
+]
+_STRING_OR = r'"(?:[^"\\]|\\.)*"|'
+_KINDS_OF_TOKEN = {
+    "NAME": "a name",
+    "STRING": "quoted text",
+    "INTEGER": "a number",
+    "_SEP": "the end of the line",
+}
+_MOST_EXPECTED = 12
+# After any expression these may follow, so naming them would hide what is really wanted.
+_CONTINUE_AN_EXPRESSION = {
+    *["+", "-", "*", "//", "%", "|", "&", "..", ".", "(", "[", "==", "!=", "<", "<=", ">", ">="],
+    *["and", "or", "implies", "not", "in", "is", "if"],
+}
+
+
+def explain(
+    error: UnexpectedInput, parser: Lark, text: str, file: str, gets_past: Callable[[str], bool]
+) -> Refusal:
+    """`gets_past` tells whether the parser would accept the offending line, written another way."""
+    position = error_position(error, text)
+    start = text.rfind("\n", 0, position) + 1
+    line = text[start:].partition("\n")[0].rstrip()
+    span = Span(file, text.count("\n", 0, position) + 1, position - start + 1, position, position)
+    found = _found(error, text, position)
+    keywords = {t.name: t.pattern.value for t in parser.terminals if isinstance(t.pattern, PatternStr)}
+    rewritten = next(filter(gets_past, _rewritings(line, position - start, keywords)), None)
+    if rewritten is not None:
+        fix = f"Write `{rewritten.strip()}`."
+    elif found == "the end of the text" and text.count("{") > text.count("}"):
+        fix = "A `{` is never closed."
+    else:
+        fix = _expectation(error, keywords)
+    return Refusal.of("lang.syntax", f"Did not expect {found} here.", span, fix)
+
+
+def error_position(error: UnexpectedInput, text: str) -> int:
+    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+    return len(text.rstrip()) if at_end else error.pos_in_stream or 0
+
+
+def _found(error: UnexpectedInput, text: str, position: int) -> str:
+    if position >= len(text.rstrip()):
+        return "the end of the text"
+    if text[position] == "\n":
+        return "the end of the line"
+    if not text[position].isprintable():
+        return f"the character U+{ord(text[position]):04X}"
+    word = re.compile(r'"[^"\n]*"?|\w+|[-=<>!&|+/:]+|.').match(text, position)
+    return f"`{word[0] if word else error}`"
+
+
+def _rewritings(line: str, column: int, keywords: dict[str, str]) -> Iterator[str]:
+    """Guesses at what was meant, the smallest first."""
+    for habit, spelling in _HABITS:
+        for match in re.finditer(habit, line):
+            if match.start() - 1 <= column <= match.end() + 1:
+                yield line[: match.start()] + spelling + line[match.end() :]
+                yield _replaced(line, habit, spelling)
+    together = line
+    for habit, spelling in _PLAIN_HABITS:
+        together = _replaced(together, habit, spelling)
+    yield together
+    yield _replaced(together, _LONE_EQUALS + "(?![^{]*})", "==")  # but not in a body
+    for word in re.finditer(r"[^\W\d]+", line):
+        if word.start() <= column and word[0] not in keywords.values():
+            for keyword in get_close_matches(word[0].lower(), sorted(keywords.values()), n=2, cutoff=0.7):
+                yield line[: word.start()] + keyword + line[word.end() :]
+
+
+def _replaced(line: str, habit: str, spelling: str) -> str:
+    return re.sub(f"{_STRING_OR}({habit})", lambda match: spelling if match[1] else match[0], line)
+
+
+def _expectation(error: UnexpectedInput, keywords: dict[str, str]) -> str:
+    expected: set[str] = set()
+    if isinstance(error, UnexpectedToken | UnexpectedCharacters) and error.interactive_parser:
+        expected = error.interactive_parser.accepts()
+    if "NAME" in expected:
+        return "Expected an expression." if "INTEGER" in expected else "Expected a name or a declaration."
+    spellings = {keywords[name] for name in expected if name in keywords}
+    if "+" in spellings:
+        spellings -= _CONTINUE_AN_EXPRESSION
+    words = [f"`{spelling}`" for spelling in sorted(spellings)]
+    words += [kind for name, kind in _KINDS_OF_TOKEN.items() if name in expected]
+    return f"Expected {listing(words, 'or', _MOST_EXPECTED)}." if words else ""

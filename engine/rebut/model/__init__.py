@@ -1,0 +1,1 @@
+"""Declarations, expressions, the transition system, and the one lowering to it."""

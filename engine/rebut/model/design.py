@@ -1,0 +1,36 @@
+"""A design: the declarations of its files, and of those that they import."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+
+from rebut.model.declarations import Declaration
+from rebut.model.expressions import Node
+
+
+@dataclass(frozen=True)
+class Design:
+    """`texts` holds its own `.rebut` files by path from the root: the only ones a patch may edit."""
+
+    declarations: tuple[Declaration, ...]
+    texts: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        """Over what the design says, so that comments, layout and line ends do not move it."""
+        return "sha256:" + hashlib.sha256(_structure(self.declarations).encode()).hexdigest()
+
+
+def _structure(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{','.join(map(_structure, value))}]"
+    if not isinstance(value, Node):
+        return repr(value)
+    # Defaults are left out, so that a field added in a later release moves no digest.
+    parts = (
+        f"{part.name}={_structure(item)}"
+        for part in fields(value)
+        if part.compare and (item := getattr(value, part.name)) != part.default
+    )
+    return f"{type(value).__name__}({','.join(parts)})"

@@ -1,0 +1,1 @@
+"""The files under a project root, and the design that they make up."""

@@ -1,0 +1,60 @@
+"""The one way to a user's files. Nothing outside the root gets through it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from rebut.report.findings import Span
+from rebut.report.refusals import Refusal
+
+DEFAULT_PATH = "design"
+MAX_FILE_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Project:
+    """Files are named by their path from `root`. `overlay` stands in for the disk; None there is absent."""
+
+    root: Path
+    overlay: Mapping[str, bytes | None] = field(default_factory=dict)
+
+    def name(self, path: str | Path, span: Span | None = None) -> str:
+        """The name of a path that is absolute or starts at the root, once links have been followed."""
+        try:
+            root = Path(os.path.realpath(self.root))
+            return Path(os.path.realpath(root / path)).relative_to(root).as_posix()
+        except ValueError:
+            raise Refusal.of("input.path", f"`{path}` is not inside the project root.", span) from None
+
+    def read(self, path: str | Path, span: Span | None = None) -> bytes:
+        name = self.name(path, span)
+        if not self.is_file(name):
+            raise Refusal.of("input.path", f"There is no file `{name}`.", span)
+        if (data := self.overlay.get(name)) is None:
+            try:
+                with (self.root / name).open("rb") as file:
+                    data = file.read(MAX_FILE_BYTES + 1)
+            except OSError as error:
+                raise Refusal.of("input.path", f"Cannot read `{name}`: {error.strerror}.", span) from None
+        if len(data) > MAX_FILE_BYTES:
+            raise Refusal.of("input.limit", f"`{name}` is over the limit of {MAX_FILE_BYTES:,} bytes.", span)
+        return data
+
+    def is_file(self, name: str) -> bool:
+        return self.overlay[name] is not None if name in self.overlay else os.path.isfile(self.root / name)  # noqa: PTH113
+
+    def design_files(self, path: str | Path) -> list[str]:
+        """The file at `path`, or the `.rebut` files of the folder there: none if there is neither."""
+        name = self.name(path)
+        if self.is_file(name):
+            return [name]
+        folder = PurePosixPath(name)
+        on_disk = os.listdir(self.root / name) if os.path.isdir(self.root / name) else []  # noqa: PTH112, PTH208
+        in_overlay = [file.name for file in map(PurePosixPath, self.overlay) if file.parent == folder]
+        names = {self.name(folder / file) for file in [*on_disk, *in_overlay] if _is_design(file)}
+        return sorted(filter(self.is_file, names))
+
+
+def _is_design(file: str) -> bool:
+    return file.lower().endswith(".rebut") and not file.startswith(".")

@@ -1,0 +1,106 @@
+"""Reads a design's files, and those that they import."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from rebut.formats import read_foreign
+from rebut.formats.text import decode
+from rebut.lang.parser import parse, parse_expression
+from rebut.model.declarations import Constant, Declaration, Import, Machine, System
+from rebut.model.design import Design
+from rebut.model.marks import qualified
+from rebut.project.files import DEFAULT_PATH, Project
+from rebut.report.findings import Span
+from rebut.report.refusals import Errors, Refusal
+from rebut.report.wording import did_you_mean
+
+INLINE = "<source>"
+
+
+def load(project: Project, path: str | Path | None = None, source: str | None = None) -> Design:
+    """The design at `path`, or the one written in `source`."""
+    if source is not None:
+        if path is not None:
+            raise Refusal.of("input.argument", "Give `path` or `source`, not both.")
+        return load_files(replace(project, overlay={INLINE: source.encode(errors="replace")}), [INLINE])
+    path = DEFAULT_PATH if path is None else path
+    if files := project.design_files(path):
+        return load_files(project, files)
+    message = f"There is no design at `{project.name(path)}`."
+    raise Refusal.of("input.path", message, fix="Name a file, or a folder that holds .rebut files.")
+
+
+def load_files(project: Project, files: list[str]) -> Design:
+    loader = _Loader(project, files)
+    declarations = [declaration for file in files for declaration in loader.read(file)]
+    loader.errors.raise_if_any()
+    return Design(tuple(declarations), loader.texts)
+
+
+class _Loader:
+    def __init__(self, project: Project, own_files: list[str]) -> None:
+        self.project = project
+        self.errors = Errors()
+        self.texts: dict[str, str] = {}
+        self._own_files = own_files
+        self._imported: set[tuple[str, str]] = set()
+
+    def read(self, file: str, span: Span | None = None) -> list[Declaration]:
+        declarations: list[Declaration] = []
+        with self.errors.collect():
+            for declaration in self._declarations(file, self.project.read(file, span)):
+                declarations.append(declaration)
+                if isinstance(declaration, Import):
+                    with self.errors.collect():
+                        declarations += self._follow(declaration)
+        return declarations
+
+    def _declarations(self, file: str, data: bytes) -> Iterable[Declaration]:
+        if file != INLINE and not file.lower().endswith(".rebut"):
+            return read_foreign(data, file)
+        text = decode(data, file)
+        if file in self._own_files:
+            self.texts[file] = text
+        return parse(text, file)
+
+    def _follow(self, request: Import) -> list[Declaration]:
+        file = self.project.name(PurePosixPath(request.span.file).parent / request.path, request.span)
+        if file in self._own_files or (file, request.alias) in self._imported:
+            return []
+        self._imported.add((file, request.alias))
+        return _aliased(self.read(file, request.span), request.alias)
+
+
+def _aliased(declarations: list[Declaration], alias: str) -> list[Declaration]:
+    """An alias renames a file's one machine, and is a prefix where it has several."""
+    several = sum(isinstance(declaration, Machine | System) for declaration in declarations) > 1
+    return [
+        replace(declaration, name=f"{alias}.{declaration.name}" if several else alias)
+        if alias and isinstance(declaration, Machine | System)
+        else declaration
+        for declaration in declarations
+    ]
+
+
+def with_constants(design: Design, values: Mapping[str, str]) -> Design:
+    """The design with other values for some constants, each named alone or after its machine."""
+    declared: set[str] = set()
+
+    def rewrite(declaration: Declaration, owner: str) -> Declaration:
+        if isinstance(declaration, Machine | System):
+            members = tuple(rewrite(member, declaration.name) for member in declaration.members)
+            return replace(declaration, members=members)
+        if isinstance(declaration, Constant):
+            declared.update(names := (qualified(owner, declaration.name), declaration.name))
+            for name in names:
+                if name in values:
+                    return replace(declaration, value=parse_expression(values[name], f"<{name}>"))
+        return declaration
+
+    declarations = tuple(rewrite(declaration, "") for declaration in design.declarations)
+    for name in values:
+        if name not in declared:
+            message = f"The design has no constant `{name}`."
+            raise Refusal.of("input.argument", message, fix=did_you_mean(name, declared))
+    return replace(design, declarations=declarations)

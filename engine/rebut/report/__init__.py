@@ -1,0 +1,1 @@
+"""What Rebut says: verdicts, findings, witnesses and the catalogue of codes."""

@@ -1,0 +1,50 @@
+"""Bad input: an exception inside the library, and a `refused` report outside it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from rebut.report.findings import Finding, Span
+
+
+class Refusal(Exception):
+    """Carries no finding when it only follows from an error that was already collected."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return "\n".join(f"{f.location} {f.message} {f.fix}".strip() for f in self.findings)
+
+    @classmethod
+    def of(cls, code: str, message: str, span: Span | None = None, fix: str = "") -> Self:
+        location = f"{span}:{span.column}" if span else ""
+        return cls(Finding.of(code, message, location=location, fix=fix))
+
+
+class Errors:
+    """Collects refusals, so that a user sees all of them at once."""
+
+    def __init__(self) -> None:
+        self._findings: dict[tuple[str, str], Finding] = {}
+
+    def add(self, refusal: Refusal) -> None:
+        for finding in refusal.findings:
+            # A line that is checked once for each instance is still one mistake.
+            self._findings.setdefault((finding.location or finding.message, finding.code), finding)
+
+    @contextmanager
+    def collect(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.add(refusal)
+
+    def raise_if_any(self) -> None:
+        if self._findings:
+            raise Refusal(*sorted(self._findings.values(), key=_reading_order))
+
+
+def _reading_order(finding: Finding) -> list[str]:
+    return [part.zfill(9) for part in finding.location.split(":")]

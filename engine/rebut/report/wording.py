@@ -1,0 +1,23 @@
+"""Small pieces of English that messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def listing(items: Iterable[str], conjunction: str = "and", most: int = 8) -> str:
+    words = list(items)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str:
+    """The nearest candidate as a question, or else the candidates themselves."""
+    by_lowercase = {candidate.lower(): candidate for candidate in sorted(candidates)}
+    if nearest := get_close_matches(name.lower(), by_lowercase, n=1):
+        return f"Did you mean `{by_lowercase[nearest[0]]}`?"
+    return f"Choose from {listing(by_lowercase.values(), 'or')}." if by_lowercase else ""

@@ -1,0 +1,1 @@
+"""The MCP door to Rebut: schemas, workers and progress."""
