@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
@@ -19,7 +19,7 @@ class Project:
     root: Path
     overlay: Mapping[str, bytes | None] = field(default_factory=dict)
 
-    def name(self, path: str | Path, span: Span | None = None) -> str:
+    def name(self, path: str | PurePath, span: Span | None = None) -> str:
         """The name of a path that is absolute or starts at the root, once links have been followed."""
         try:
             root = Path(os.path.realpath(self.root))

@@ -113,7 +113,7 @@ def _replaced(line: str, habit: str, spelling: str) -> str:
 def _expectation(error: UnexpectedInput, keywords: dict[str, str]) -> str:
     expected: set[str] = set()
     if isinstance(error, UnexpectedToken | UnexpectedCharacters) and error.interactive_parser:
-        expected = error.interactive_parser.accepts()
+        expected = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
     if "NAME" in expected:
         return "Expected an expression." if "INTEGER" in expected else "Expected a name or a declaration."
     spellings = {keywords[name] for name in expected if name in keywords}
