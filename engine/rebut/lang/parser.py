@@ -9,8 +9,8 @@ from typing import Any
 from lark import Lark, UnexpectedInput
 
 from rebut.lang.syntax.advice import error_position, explain
+from rebut.lang.syntax.graph import GraphBuilder
 from rebut.lang.syntax.lines import LineJoiner
-from rebut.lang.syntax.machines import MachineBuilder
 from rebut.model.declarations import Declaration, Property
 from rebut.model.expressions import Expr
 from rebut.report.refusals import Errors
@@ -56,7 +56,7 @@ def _parse(text: str, file: str, start: str) -> Any:
     except UnexpectedInput as error:
         _syntax_errors(error, text, file, start).raise_if_any()
         raise
-    builder = MachineBuilder(file)
+    builder = GraphBuilder(file, parse_expression)
     built = builder.build(tree)
     builder.errors.raise_if_any()
     return built

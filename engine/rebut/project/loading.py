@@ -10,6 +10,7 @@ from rebut.lang.parser import parse, parse_expression
 from rebut.model.declarations import Constant, Declaration, Import, Machine, System
 from rebut.model.design import Design
 from rebut.model.marks import qualified
+from rebut.model.structure import Component, ElementDeclaration
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
@@ -69,7 +70,7 @@ class _Loader:
         if file in self._own_files or (file, request.alias) in self._imported:
             return []
         self._imported.add((file, request.alias))
-        return _aliased(self.read(file, request.span), request.alias)
+        return _scoped(_aliased(self.read(file, request.span), request.alias), request.alias, file)
 
 
 def _aliased(declarations: list[Declaration], alias: str) -> list[Declaration]:
@@ -81,6 +82,15 @@ def _aliased(declarations: list[Declaration], alias: str) -> list[Declaration]:
         else declaration
         for declaration in declarations
     ]
+
+
+def _scoped(declarations: list[Declaration], alias: str, file: str) -> list[Declaration]:
+    """An alias is also the scope of a file's graph. Its span lies in that file, so no patch may edit it."""
+    elements = tuple(one for one in declarations if isinstance(one, ElementDeclaration))
+    if not (alias and elements):
+        return declarations
+    others = [one for one in declarations if not isinstance(one, ElementDeclaration)]
+    return [*others, Component("Scope", alias, elements, span=Span(file))]
 
 
 def with_constants(design: Design, values: Mapping[str, str]) -> Design:
