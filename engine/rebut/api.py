@@ -1,0 +1,152 @@
+"""One function for each tool: all that the command line, the MCP server and Python users call.
+
+Each returns a report, and bad input gives one whose verdict is `refused`. `path` is a file or a folder
+under the root, by default `design`. `Options` lists the keywords that they share. The engines are
+imported on first use, so that a call pays only for what it needs.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO, Unpack
+
+from rebut.calls import Call, Options, listed, tool
+from rebut.report.guidance import GuideReport
+from rebut.report.reports import Report
+
+
+@tool
+def reach(
+    path: str | Path | None = None, *, machine: str | None = None, **options: Unpack[Options]
+) -> Report:
+    """What is unreachable, dead, stuck or trapped?"""
+    from rebut.behaviour import questions
+
+    call = Call(path, options)
+    checked = call.compiled()
+    report = questions.reach(checked.machines, machine, call.limits)
+    return replace(report, digest=checked.design.digest)
+
+
+@tool
+def cover(
+    path: str | Path | None = None,
+    expr: str = "",
+    *,
+    required: bool = False,
+    machine: str | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Can `expr` happen, and how? If it is `required`, it is an error that it cannot."""
+    from rebut.behaviour import questions
+
+    call = Call(path, options)
+    checked = call.compiled()
+    report = questions.cover(checked.machines, machine, expr, required, call.limits)
+    return replace(report, digest=checked.design.digest)
+
+
+@tool
+def recovery(
+    path: str | Path | None = None,
+    expr: str = "",
+    *,
+    origin: str | None = None,
+    assume: str | Iterable[str] = (),
+    machine: str | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Can it always get back to `expr`, from wherever `origin` holds, given the events to `assume`?"""
+    from rebut.behaviour import questions
+
+    call = Call(path, options)
+    checked = call.compiled()
+    report = questions.recovery(checked.machines, machine, expr, origin, listed(assume), call.limits)
+    return replace(report, digest=checked.design.digest)
+
+
+@tool
+def check(
+    path: str | Path | None = None,
+    *,
+    claim: str | None = None,
+    machine: str | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Every declared claim and invariant, or the one `claim` given now."""
+    from rebut.checking import check_design
+
+    call = Call(path, options)
+    return check_design(call.compiled(), call.limits, machine, claim)
+
+
+@tool
+def graph_snapshot(
+    path: str | Path | None = None, *, focus: str | None = None, **options: Unpack[Options]
+) -> Report:
+    """The application graph, or the part around `focus`, with its digest, findings and manifest."""
+    from rebut.checking import snapshot
+
+    call = Call(path, options)
+    return snapshot(call.compiled(), call.limits, focus)
+
+
+@tool
+def propose_patch(
+    path: str | Path | None = None,
+    *,
+    ops: Sequence[Mapping[str, Any]] | None = None,
+    base_digest: str | None = None,
+    fixes: Sequence[str] = (),
+    intent: str = "",
+    justifications: Mapping[str, str] | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """A dry run of `ops`: findings, or a plan for a person to approve."""
+    from rebut.plans import propose
+
+    call = Call(path, options)
+    return propose(call.project, path, ops, base_digest, fixes, intent, justifications, call.limits)
+
+
+@tool
+def conform(
+    path: str | Path | None = None,
+    oracle: str | Path | BinaryIO = "",
+    *,
+    closed_world: bool = False,
+    min_permitted: str | None = None,
+    machine: str | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Did the real system do what the design says? `oracle` is a path under the root, or an open file."""
+    from rebut.conform import conform
+
+    call = Call(path, options)
+    return conform(call.compiled(), machine, oracle, closed_world, min_permitted, call.limits)
+
+
+@tool
+def simulate(
+    path: str | Path | None = None,
+    *,
+    events: str | Iterable[str] | None = None,
+    generate: int | None = None,
+    machine: str | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """What happens on these `events`? Or `generate` so many runs to test."""
+    from rebut.conform import simulate
+
+    call = Call(path, options)
+    return simulate(
+        call.compiled(), machine, None if events is None else listed(events), generate, call.limits
+    )
+
+
+@tool
+def guide(topic: str | None = None) -> GuideReport:
+    """The language on one page, or one topic, recipe, module, invariant or code explained."""
+    from rebut.guide import explain
+
+    return explain(topic)

@@ -1,0 +1,115 @@
+"""What the functions of `rebut.api` share: their options, and a refusal in place of an exception."""
+
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, get_type_hints
+
+from rebut.explore.limits import Limits, Progress
+from rebut.project.files import Project
+from rebut.report.findings import Finding
+from rebut.report.refusals import Refusal
+from rebut.report.reports import Report
+from rebut.report.wording import did_you_mean
+
+if TYPE_CHECKING:
+    from rebut.checking import CheckedDesign
+    from rebut.model.design import Design
+
+P = ParamSpec("P")
+R = TypeVar("R", bound=Report)
+
+
+class Options(TypedDict, total=False):
+    """The keywords of every tool that reads a design."""
+
+    source: str | None
+    """The design's text, in place of `path`."""
+    constants: Mapping[str, str | int | bool] | None
+    """Other values for some of its constants."""
+    max_states: int | None
+    timeout: float | None
+    """In seconds, over the whole call."""
+    root: str | Path
+    """Paths start here and may not leave it. By default the working directory."""
+    progress: Progress | None
+
+
+class Call:
+    """One call of a tool. Its clock starts here."""
+
+    def __init__(self, path: str | Path | None, options: Options) -> None:
+        self._path, self._options = path, options
+        self.project = Project(Path(options.get("root", ".")))
+        self.limits = Limits.starting_now(
+            options.get("max_states"), options.get("timeout"), options.get("progress")
+        )
+
+    @property
+    def constants(self) -> dict[str, str]:
+        """Each value as the language writes it."""
+        given = self._options.get("constants") or {}
+        return {name: str(v).lower() if isinstance(v, bool) else str(v) for name, v in given.items()}
+
+    def design(self) -> "Design":
+        from rebut.project.loading import load, with_constants
+
+        return with_constants(load(self.project, self._path, self._options.get("source")), self.constants)
+
+    def compiled(self) -> "CheckedDesign":
+        from rebut.checking import compile_design
+
+        return compile_design(self.design(), self.project)
+
+
+def tool(function: Callable[P, R]) -> Callable[P, R]:
+    """Makes a function answer bad input with a refused report of the type that it returns."""
+
+    @wraps(function)
+    def answer(*arguments: P.args, **keywords: P.kwargs) -> R:
+        try:
+            if unknown := unknown_arguments(keywords, keywords_of(function)):
+                raise Refusal(*unknown)
+            return function(*arguments, **keywords)
+        except Refusal as refusal:
+            return report_type(function).refused(refusal)
+        except RecursionError:
+            too_deep = Refusal.of("input.limit", "The input is nested too deeply to read.")
+            return report_type(function).refused(too_deep)
+
+    return answer
+
+
+def report_type(function: Callable[..., R]) -> type[R]:
+    returned: type[R] = get_type_hints(function)["return"]
+    return returned
+
+
+def keywords_of(function: Callable[..., Report]) -> list[str]:
+    names = list(inspect.signature(function).parameters)
+    return [*names[:-1], *Options.__annotations__] if names[-1] == "options" else names
+
+
+def unknown_arguments(given: Iterable[str], known: Collection[str]) -> list[Finding]:
+    """Ignoring a misspelt argument would answer another question than the one that was asked."""
+    return [
+        Finding.of("input.argument", f"There is no argument `{name}`.", fix=did_you_mean(name, known))
+        for name in given
+        if name not in known
+    ]
+
+
+def listed(names: str | Iterable[str]) -> tuple[str, ...]:
+    """A list, which may be written `a, place(1, 2)`. Commas in brackets or quotes do not divide it."""
+    if not isinstance(names, str):
+        return tuple(names)
+    items, depth = [""], 0
+    for token in re.findall(r'"(?:[^"\\]|\\.)*"|.', names, re.DOTALL):
+        depth += (token in "([{") - (token in ")]}")
+        if token == "," and depth == 0:
+            items.append("")
+        else:
+            items[-1] += token
+    return tuple(filter(None, map(str.strip, items)))

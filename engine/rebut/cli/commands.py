@@ -1,0 +1,173 @@
+"""One command for each function of `rebut.api`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+from rebut import __version__, api
+from rebut.calls import Options, unknown_arguments
+from rebut.cli.design_command import design_command, open_named
+from rebut.cli.output import Format, answer
+from rebut.formats.text import decode
+from rebut.report.findings import Span
+from rebut.report.refusals import Refusal
+from rebut.report.reports import Report
+
+PATCH_KEYS = ("ops", "base_digest", "fixes", "intent", "justifications")
+
+Machine = Annotated[str | None, Option(metavar="NAME", help="The machine or system to ask about.")]
+
+app = Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"rebut {__version__}")
+        raise Exit
+
+
+@app.callback()
+def rebut(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Check a design instead of trusting it. Exits 0 if it holds, 1 if it fails, and 2 otherwise."""
+
+
+@app.command()
+@design_command
+def check(
+    path: str,
+    options: Options,
+    claim: Annotated[str | None, Option(metavar="TEXT", help="A property to check instead.")] = None,
+    machine: Machine = None,
+) -> Report:
+    """Check every declared claim, or one given now."""
+    return api.check(path, claim=claim, machine=machine, **options)
+
+
+@app.command()
+@design_command
+def reach(path: str, options: Options, machine: Machine = None) -> Report:
+    """What is unreachable, dead, stuck or trapped?"""
+    return api.reach(path, machine=machine, **options)
+
+
+@app.command()
+@design_command
+def cover(
+    path: str,
+    options: Options,
+    expr: Annotated[str, Argument(metavar="EXPR", help="The condition to reach.")],
+    required: Annotated[bool, Option("--required", help="Exit 1 if it cannot happen.")] = False,
+    machine: Machine = None,
+) -> Report:
+    """Can this happen, and how?"""
+    return api.cover(path, expr, required=required, machine=machine, **options)
+
+
+@app.command()
+@design_command
+def recovery(
+    path: str,
+    options: Options,
+    expr: Annotated[str, Argument(metavar="EXPR", help="The condition to get back to.")],
+    origin: Annotated[
+        str | None, Option("--from", metavar="EXPR", help="Only from where this holds.")
+    ] = None,
+    assume: Annotated[
+        list[str] | None, Option(metavar="E,F|all", help="Events that come when they are needed.")
+    ] = None,
+    machine: Machine = None,
+) -> Report:
+    """Can it always get back?"""
+    return api.recovery(path, expr, origin=origin, assume=",".join(assume or []), machine=machine, **options)
+
+
+@app.command()
+@design_command
+def simulate(
+    path: str,
+    options: Options,
+    events: Annotated[str | None, Option(metavar="A,B,C", help="The inputs, in order.")] = None,
+    generate: Annotated[int | None, Option(metavar="N", help="Make N runs to test instead.")] = None,
+    machine: Machine = None,
+) -> Report:
+    """What happens on these inputs? Which runs should I test?"""
+    return api.simulate(path, events=events, generate=generate, machine=machine, **options)
+
+
+@app.command()
+@design_command
+def conform(
+    path: str,
+    options: Options,
+    oracle: Annotated[Path, Option(metavar="FILE", help="Recorded scenarios, one JSON object a line.")],
+    closed_world: Annotated[
+        bool, Option("--closed-world", help="Forbid what the design does not mention.")
+    ] = False,
+    min_permitted: Annotated[
+        str | None, Option(metavar="90%", help="Fail if fewer of the traces are permitted.")
+    ] = None,
+    machine: Machine = None,
+) -> Report:
+    """Did the real system do what the design says?"""
+    with open_named(oracle) as file:
+        return api.conform(
+            path, file, closed_world=closed_world, min_permitted=min_permitted, machine=machine, **options
+        )
+
+
+@app.command()
+@design_command
+def snapshot(
+    path: str,
+    options: Options,
+    focus: Annotated[str | None, Option(metavar="ID", help="Only this element and its neighbours.")] = None,
+) -> Report:
+    """The graph, with its digest, findings and manifest."""
+    return api.graph_snapshot(path, focus=focus, **options)
+
+
+@app.command()
+@design_command
+def propose(
+    path: str,
+    options: Options,
+    patch: Annotated[Path, Option(metavar="FILE", help='A JSON object: {"ops": [...]}.')],
+) -> Report:
+    """Try a patch: findings, or a plan for a person to approve."""
+    return api.propose_patch(path, **_read_patch(patch), **options)
+
+
+@app.command()
+def guide(
+    topic: Annotated[str | None, Argument(metavar="TOPIC", help="A topic, code or invariant.")] = None,
+    as_json: Format = None,
+) -> None:
+    """The language on one page; any code explained."""
+    answer(lambda: api.guide(topic), as_json, Path())
+
+
+def _read_patch(file: Path) -> dict[str, Any]:
+    with open_named(file) as opened:
+        text = decode(opened.read(), file.name)
+    try:
+        patch = json.loads(text)
+    except json.JSONDecodeError as error:
+        span = Span(file.name, error.lineno, error.colno)
+        raise Refusal.of("input.format", f"The patch is not JSON: {error.msg}.", span) from None
+    if not isinstance(patch, dict):
+        raise Refusal.of(
+            "input.format", "A patch is a JSON object.", Span(file.name), 'Write {"ops": [...]}.'
+        )
+    if unknown := unknown_arguments(patch, PATCH_KEYS):
+        raise Refusal(*unknown)
+    return patch

@@ -1,0 +1,90 @@
+"""Gives a command PATH and the flags that every command on a design has."""
+
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO
+
+from typer import Argument, Option
+
+from rebut.calls import Options
+from rebut.cli.output import Format, answer, progress_line
+from rebut.project.files import DEFAULT_PATH
+from rebut.report.refusals import Refusal
+from rebut.report.reports import Report
+
+
+def design_command(ask: Callable[..., Report]) -> Callable[..., None]:
+    """Turns `ask(path, options, ...)` into a command. Its further parameters are that command's own."""
+
+    def command(
+        path: Annotated[str, Argument(metavar="PATH", help="A design: a file or a folder.")] = DEFAULT_PATH,
+        settings: Annotated[
+            list[str] | None, Option("--set", metavar="NAME=VALUE", help="Give a const another value.")
+        ] = None,
+        max_states: Annotated[int | None, Option(metavar="N", help="Stop a search at N states.")] = None,
+        timeout: Annotated[float | None, Option(metavar="SECONDS", help="Stop searching after this.")] = None,
+        root: Annotated[
+            Path | None, Option(metavar="DIR", help="The project root, which imports may not leave.")
+        ] = None,
+        as_json: Format = None,
+        **own: Any,
+    ) -> None:
+        folder, inside = locate(path, root)
+
+        def report() -> Report:
+            with progress_line() as progress:
+                options = Options(
+                    root=folder,
+                    constants=_constants(settings or []),
+                    max_states=max_states,
+                    timeout=timeout,
+                    progress=progress,
+                )
+                return ask(inside, options, **own)
+
+        answer(report, as_json, folder)
+
+    path, *shared, _ = inspect.signature(command).parameters.values()
+    _, _, *own = inspect.signature(ask).parameters.values()
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (path, *own, *shared)]
+    # Typer reads a command's flags from its signature.
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__name__, command.__doc__ = ask.__name__, ask.__doc__
+    return command
+
+
+def locate(path: str, root: Path | None = None) -> tuple[Path, str]:
+    """The project root, and the way from it to `path`.
+
+    The root is the working directory, or the folder of a design that a person names elsewhere.
+    """
+    target = Path(os.path.realpath(path))
+    if root is not None:
+        folder = Path(os.path.realpath(root))
+    elif target.is_relative_to(Path.cwd()):
+        folder = Path.cwd()
+    else:
+        folder = target if os.path.isdir(target) else target.parent  # noqa: PTH112
+    return folder, os.path.relpath(target, folder)
+
+
+def open_named(file: Path) -> BinaryIO:
+    """A file that a person named on the command line, which may therefore be anywhere."""
+    try:
+        return file.open("rb")
+    except OSError as error:
+        raise Refusal.of("input.path", f"Cannot read `{file}`: {error.strerror}.") from None
+
+
+def _constants(settings: list[str]) -> dict[str, str]:
+    constants: dict[str, str] = {}
+    for setting in settings:
+        name, _, value = map(str.strip, setting.partition("="))
+        if not (name and value):
+            raise Refusal.of("input.argument", f"`--set {setting}` is not of the form NAME=VALUE.")
+        if constants.setdefault(name, value) != value:
+            raise Refusal.of("input.argument", f"`--set` gives `{name}` two values.")
+    return constants

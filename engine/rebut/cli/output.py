@@ -1,0 +1,73 @@
+"""Prints a report: text for a person at a terminal, and JSON for anything else."""
+
+import json
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+from typer import Exit, Option
+
+from rebut.explore.limits import Progress
+from rebut.project.files import Project
+from rebut.report.refusals import Refusal
+from rebut.report.reports import Report
+from rebut.report.unfinished import crashed
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+QUIET_SECONDS = 1.0
+
+Format = Annotated[
+    bool | None,
+    Option("--json/--text", help="By default text on a terminal, and JSON otherwise.", show_default=False),
+]
+
+
+def answer(ask: Callable[[], Report], as_json: bool | None, root: Path) -> NoReturn:
+    """Prints the report that `ask` gives, and exits with its code."""
+    try:
+        report = ask()
+    except Refusal as refusal:
+        report = Report.refused(refusal)
+    except Exception as error:  # Python's own exit code for this, 1, would mean a refuted claim
+        traceback.print_exc()
+        report = crashed(error)
+    show(report, as_json, root)
+    raise Exit(report.exit_code)
+
+
+def show(report: Report, as_json: bool | None, root: Path) -> None:
+    on_terminal = sys.stdout.isatty()
+    if as_json or (as_json is None and not on_terminal):
+        print(json.dumps(report.to_json(), indent=2 if on_terminal else None))
+        return
+    from rich.console import Console
+
+    from rebut.render.text import render
+
+    Console(markup=False, emoji=False, highlight=False).print(render(report, Project(root)))
+
+
+@contextmanager
+def progress_line() -> Iterator[Progress | None]:
+    """Counts states on stderr, if that is a terminal, once a search has lasted long enough to notice."""
+    started = time.monotonic()
+    with ExitStack() as stack:
+
+        @cache
+        def status() -> "Status":
+            from rich.console import Console
+
+            return stack.enter_context(Console(stderr=True).status("Searching"))
+
+        def update(expanded: int, found: int) -> None:
+            if time.monotonic() - started > QUIET_SECONDS:
+                status().update(f"Searching: {found:,} states found, {found - expanded:,} still to expand")
+
+        yield update if sys.stderr.isatty() else None

@@ -1,0 +1,97 @@
+"""A report on a terminal. The verdict comes last, where the eye is when the output stops."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import singledispatch
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from rebut.project.files import Project
+from rebut.render.findings import FindingView
+from rebut.render.plain import indented, plain, spelled, table
+from rebut.render.witnesses import witness
+from rebut.report.guidance import GuideReport
+from rebut.report.reports import ClaimResult, MachineResult, Report
+from rebut.report.verdicts import Verdict
+from rebut.report.wording import counted
+
+
+def render(report: Report, project: Project) -> RenderableType:
+    if isinstance(report, GuideReport) and report.text:
+        return plain(report.text.rstrip())
+    sections = [
+        *particulars(report),
+        *map(FindingView(project), report.findings),
+        *(
+            Group(
+                plain(f"{claim.id} is {claim.verdict} by this run:", "bold"), indented(witness(claim.witness))
+            )
+            for claim in report.claims
+            if claim.witness is not None
+        ),
+        *([table([_claim(claim) for claim in report.claims], header=False)] if report.claims else []),
+    ]
+    ending = Text.assemble(_verdict(report.verdict), ": ", plain(report.summary))
+    return Group(*(Group(section, Text()) for section in sections), *map(_machine, report.machines), ending)
+
+
+@singledispatch
+def particulars(report: Report) -> Iterator[RenderableType]:
+    """What a subclass of `Report` adds: an outline of its fields, unless it registers something better."""
+    common = {field.name for field in fields(Report)}
+    if added := {name: value for name, value in report.to_json().items() if name not in common}:
+        yield outline(added)
+
+
+def outline(data: Any) -> RenderableType:
+    if isinstance(data, dict):
+        return Group(*(_entry(name, value) for name, value in data.items()))
+    if not isinstance(data, list):
+        return plain(spelled(data))
+    if all(isinstance(item, dict) and all(map(_is_brief, item.values())) for item in data):
+        return table([{name: _brief(value) for name, value in item.items()} for item in data])
+    return Group(*map(outline, data))
+
+
+def _entry(name: str, value: Any) -> RenderableType:
+    label = plain(f"{name}: ", "bold")
+    return Text.assemble(label, _brief(value)) if _is_brief(value) else Group(label, indented(outline(value)))
+
+
+def _is_brief(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return not any(isinstance(item, list | dict) for item in items) and len(spelled(value)) < 100
+    return "\n" not in str(value)
+
+
+def _brief(value: Any) -> Text:
+    return plain(spelled(value)[1:-1] if isinstance(value, list | dict) else spelled(value))
+
+
+def _verdict(verdict: Verdict) -> Text:
+    bad = verdict in (Verdict.FAIL, Verdict.REFUSED)
+    return plain(verdict, "bold green" if verdict.holds else "bold red" if bad else "bold yellow")
+
+
+def _claim(claim: ClaimResult) -> dict[str, Text]:
+    cut_sets = " or ".join(f"{{{', '.join(faults)}}}" for faults in claim.cut_sets)
+    order = "" if claim.cut_set_order is None else f" (sought up to {counted(claim.cut_set_order, 'fault')})"
+    notes = (
+        claim.modality,
+        claim.value,
+        claim.unchecked and f"{claim.unchecked}, not checked",
+        claim.known and f"known: {claim.known}",
+        cut_sets and f"needs {cut_sets}{order}",
+        claim.assumes and f"assumes {', '.join(claim.assumes)}",
+    )
+    said = "; ".join(str(note) for note in notes if note)
+    return {"verdict": _verdict(claim.verdict), "claim": plain(claim.id, "bold"), "notes": plain(said)}
+
+
+def _machine(machine: MachineResult) -> Text:
+    seen = "exhaustive" if machine.exhaustive else f"not exhaustive: {machine.stopped}".removesuffix(": ")
+    counts = (counted(machine.states, "state"), counted(machine.transitions, "transition"))
+    return plain(f"{machine.name}: {', '.join((*counts, seen, *machine.bounds))}", "dim")

@@ -1,0 +1,3 @@
+from rebut_mcp import main
+
+main()

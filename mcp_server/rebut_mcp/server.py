@@ -1,0 +1,92 @@
+"""The server: reads a call's arguments, has a worker answer it, and replies with a page of the report."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from mcp import types
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+
+from rebut import __version__
+from rebut.calls import report_type
+from rebut.report.refusals import Refusal
+from rebut.report.reports import Report
+from rebut.report.verdicts import Verdict
+from rebut.report.wording import did_you_mean
+from rebut_mcp.paging import Json, Pager
+from rebut_mcp.pool import Pool
+from rebut_mcp.schemas import input_schema, output_schema
+from rebut_mcp.tools import DEFAULT_TIMEOUT, INSTRUCTIONS, TOOLS, Tool
+
+
+class RebutServer(MCPServer[None]):
+    """Lists and calls its tools itself: the SDK's decorator would drop a misspelt argument in silence."""
+
+    def __init__(self, root: Path) -> None:
+        self._pool = Pool(root.resolve())
+        self._pager = Pager()
+        self._tools = [describe(name, tool) for name, tool in TOOLS.items()]
+        super().__init__(
+            "rebut",
+            instructions=INSTRUCTIONS,
+            version=__version__,
+            log_level="WARNING",
+            lifespan=lambda _: self._pool.running(),
+        )
+
+    async def list_tools(self) -> list[types.Tool]:
+        return self._tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> types.CallToolResult:
+        try:
+            page = await self._answer(name, arguments, context)
+        except Refusal as refusal:
+            page = self._pager.first_page(Report.refused(refusal).to_json())
+        # A client shows its model either the structure or the text, so each holds everything.
+        text = json.dumps(page, ensure_ascii=False, separators=(",", ":"))
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)],
+            structured_content=page,
+            is_error=page["verdict"] == Verdict.REFUSED,
+        )
+
+    async def _answer(self, name: str, given: dict[str, Any], context: Context[None, Any] | None) -> Json:
+        if name not in TOOLS:
+            raise Refusal.of("input.argument", f"There is no tool `{name}`.", fix=did_you_mean(name, TOOLS))
+        cursor = given.get("cursor")
+        if isinstance(cursor, str) and self._pager.holds(cursor):
+            return self._pager.page_at(cursor)
+        arguments = TOOLS[name].arguments.read(given).model_dump(exclude={"cursor"}, exclude_none=True)
+        # A report is the same every time, so one that is no longer kept is simply made again.
+        first_page = self._pager.first_page(await self._run(name, arguments, context))
+        return self._pager.page_at(cursor) if cursor else first_page
+
+    async def _run(self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None) -> Json:
+        started = time.monotonic()
+
+        async def on_progress(expanded: int, found: int) -> None:
+            # Progress must only grow, and a call may search many times, so it is told in seconds.
+            if context is not None:
+                message = f"{found:,} states found, {found - expanded:,} still to expand"
+                await context.report_progress(round(time.monotonic() - started, 3), message=message)
+
+        return await self._pool.call(name, arguments, arguments.get("timeout", DEFAULT_TIMEOUT), on_progress)
+
+
+def describe(name: str, tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=name,
+        description=" ".join((tool.arguments.__doc__ or "").split()),
+        input_schema=input_schema(tool.arguments),
+        output_schema=output_schema(report_type(tool.function)),
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.read_only,
+            destructive_hint=False,
+            idempotent_hint=tool.read_only,
+            open_world_hint=False,
+        ),
+    )

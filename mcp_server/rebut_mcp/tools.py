@@ -1,0 +1,144 @@
+"""The tools as an agent sees them.
+
+Each is a function of `rebut.api`, which gives its name and its report, and a class here, which gives
+its description (the docstring) and its arguments (the fields, named as the function's keywords are).
+Every word is paid for in each conversation.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from rebut import api
+from rebut.report.reports import Report
+from rebut_mcp.arguments import Arguments, Names, Paged
+
+DEFAULT_TIMEOUT = 40.0
+
+INSTRUCTIONS = """\
+Rebut checks a design instead of trusting it. It searches every run of a state machine (retries, crashes, \
+races, timeouts) and checks the rules of an application graph (auth, data ownership, secrets), then gives a \
+counterexample and what is missing. Call `guide` once before writing a design. Pass it inline as `source`, \
+or keep it in design/*.rebut. Read `verdict`: only `pass` and `covered` are good news. Never restate \
+`inconclusive` or `vacuous` as a pass.
+
+Start with `check`. To change a stored design, call `propose_patch`; where a finding has `missing[].ops`, \
+add them to your ops and propose again. Do not weaken a claim or drop a fault to get a pass. \
+Stop at a plan: a person applies it with `rebut approve`. A long reply has `page`: repeat the call \
+with `cursor` for the rest.\
+"""
+
+
+class OnDesign(Paged):
+    path: str | None = Field(None, description="File or folder; default design/")
+    source: str | None = Field(None, description="Design text, instead of path")
+    constants: dict[str, int | bool | str] | None = Field(None, description="Overrides of const values")
+    max_states: int | None = None
+    timeout: float = Field(DEFAULT_TIMEOUT, description=f"Seconds; default {DEFAULT_TIMEOUT:.0f}")
+
+
+class OnMachine(OnDesign):
+    machine: str | None = Field(None, description="Needed if there are several")
+
+
+class OnAllMachines(OnDesign):
+    machine: str | None = Field(None, description="Default: all")
+
+
+class Check(OnAllMachines):
+    """Check every claim and invariant that a design declares, or one claim given now. A failure comes
+    with a counterexample."""
+
+    claim: str | None = Field(None, description="Such as `always charges <= 1` or `queued leadsto done`")
+
+
+class Reach(OnAllMachines):
+    """Find unreachable states, dead transitions, deadlocks, traps and livelocks. Needs no claims. These
+    are warnings, so read `findings` even on a pass."""
+
+
+class Cover(OnMachine):
+    """Can this happen? Gives a shortest run that reaches it, or `not-covered` if none can."""
+
+    expr: str = Field(description="Such as `done and charges == 2`")
+    required: bool = Field(False, description="Make not-covered an error")
+
+
+class Recovery(OnMachine):
+    """From everywhere that it can get to, can the machine still get back to a condition?"""
+
+    expr: str = Field(description="The condition to get back to")
+    origin: str | None = Field(None, description="Only from where this holds")
+    assume: Names = Field([], description='Events that come when needed, or ["all"]')
+
+
+class Simulate(OnMachine):
+    """Show what a machine does on a list of inputs, or generate runs to test an implementation with."""
+
+    events: Names | None = Field(None, description="Inputs, in order")
+    generate: int | None = Field(None, description="Number of runs, instead of events")
+
+
+class Conform(OnMachine):
+    """Did the real system do what the design says? Judges each recorded trace: permitted, forbidden,
+    underspecified, unknown or unsupported."""
+
+    oracle: str = Field(description="Path of a JSON Lines file of scenarios; see guide(conform)")
+    closed_world: bool = Field(False, description="Forbid what the design does not mention")
+    min_permitted: str | None = Field(None, description="Fail below this share, such as 90%")
+
+
+class GraphSnapshot(OnDesign):
+    """The application graph with its element ids, digest, findings, waiting plans, and a manifest of how
+    far each claim is established."""
+
+    focus: str | None = Field(None, description="An element's id: only it and its neighbours")
+
+
+class Operation(Arguments):
+    op: Literal["add", "replace", "remove", "set"]
+    target: str = Field(description="An element's id; for add, its container or a file")
+    text: str = Field("", description="Declarations; for set, `attribute = value`")
+
+
+class ProposePatch(OnDesign):
+    """Try a change to the design in memory. Gives findings with what is `missing`, or a plan for a person
+    to approve. Fails a change that weakens the design. Never edits files."""
+
+    ops: list[Operation] | None = None
+    base_digest: str | None = Field(None, description="The digest that the ops were written against")
+    fixes: Names = Field([], description="Ids of claims or invariants that must now pass")
+    intent: str = Field("", description="Why, for the reviewer")
+    justifications: dict[str, str] | None = Field(None, description="Element id to why it may be weakened")
+
+
+class Guide(Paged):
+    """The design language on one page: read it before writing a design. Also explains any finding's code
+    or invariant, and has recipes."""
+
+    topic: str | None = Field(None, description="A code, invariant, recipe or topic; `topics` lists them")
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Report]
+    arguments: type[Paged]
+    read_only: bool = True
+
+
+TOOLS = {
+    tool.function.__name__: tool
+    for tool in (
+        Tool(api.guide, Guide),
+        Tool(api.check, Check),
+        Tool(api.reach, Reach),
+        Tool(api.cover, Cover),
+        Tool(api.recovery, Recovery),
+        Tool(api.simulate, Simulate),
+        Tool(api.conform, Conform),
+        Tool(api.graph_snapshot, GraphSnapshot),
+        Tool(api.propose_patch, ProposePatch, read_only=False),  # it records the attempt in the ledger
+    )
+}

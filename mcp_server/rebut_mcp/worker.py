@@ -1,0 +1,74 @@
+"""A process that answers the server's calls one at a time, so that a search can be killed.
+
+Both ways it speaks lines of JSON. A request is `[tool, arguments]`. The answer is any number of
+`{"progress": [expanded, found]}`, and then `{"report": ...}`.
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+import traceback
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+from rebut import api
+from rebut.calls import keywords_of
+from rebut.report.reports import Report
+from rebut.report.unfinished import crashed
+
+PROGRESS_SECONDS = 0.25
+WARM_UP = "machine M { initial state a; final state b; a -> b; claim C: eventually b }"
+
+
+class Worker:
+    def __init__(self, root: str, requests: BinaryIO, replies: BinaryIO) -> None:
+        self._root, self._requests, self._replies = root, requests, replies
+        self._queue: SimpleQueue[bytes] = SimpleQueue()
+        self._last_told = 0.0
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        self._answer("check", {"source": WARM_UP, "progress": None})  # loads the grammar and the engines
+        while True:
+            self._send({"report": self._answer(*json.loads(self._queue.get())).to_json()})
+
+    def _listen(self) -> None:
+        """The pipe closes however the server ends, so even in mid-search no worker outlives it."""
+        for request in self._requests:
+            self._queue.put(request)
+        os._exit(0)
+
+    def _answer(self, tool: str, arguments: dict[str, Any]) -> Report:
+        function = getattr(api, tool)
+        if "root" in keywords_of(function):
+            arguments = {"progress": self._progress, **arguments, "root": self._root}
+        self._last_told = time.monotonic()
+        try:
+            report: Report = function(**arguments)
+        except Exception as error:
+            traceback.print_exc()
+            return crashed(error)
+        return report
+
+    def _progress(self, expanded: int, found: int) -> None:
+        if time.monotonic() - self._last_told > PROGRESS_SECONDS:
+            self._last_told = time.monotonic()
+            self._send({"progress": [int(expanded), int(found)]})
+
+    def _send(self, message: dict[str, Any]) -> None:
+        self._replies.write(json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
+        self._replies.flush()
+
+
+def main() -> None:
+    # The pipes move aside, so that neither a stray print nor a child process can touch them.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    Worker(sys.argv[1], requests, replies).serve()
+
+
+if __name__ == "__main__":
+    main()
