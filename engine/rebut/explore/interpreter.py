@@ -1,6 +1,6 @@
 """What a step means. This is the judge of the other engines, so it stays short and plain."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rebut.model import terms as t
@@ -22,27 +22,37 @@ class Halted(Exception):
         self.halt, self.value = halt, value
 
 
-def initial(system: TransitionSystem) -> Iterator[Successor]:
-    return outcomes(system.start, system.blank)
+Pulse = Callable[[], None] | None
+"""Called before each run of a step, even one that gives nothing. It may raise, to end a search."""
 
 
-def successors(system: TransitionSystem, configuration: Configuration) -> Iterator[Successor]:
+def initial(system: TransitionSystem, pulse: Pulse = None) -> Iterator[Successor]:
+    return outcomes(system.start, system.blank, (), pulse)
+
+
+def successors(
+    system: TransitionSystem, configuration: Configuration, pulse: Pulse = None
+) -> Iterator[Successor]:
     """Every edge from a configuration, in the order that all engines keep."""
     possible = certain = Rank.ORDINARY  # the earliest ranks with any step, and with a doubt-free one
     for step in system.steps:
         if step.rank > certain:
             return
-        for successor in outcomes(step, configuration, (OUTRANKED,) if step.rank > possible else ()):
+        for successor in outcomes(step, configuration, (OUTRANKED,) if step.rank > possible else (), pulse):
             possible = min(possible, step.rank)
             if all(doubt is OUTRANKED for doubt in successor.label.doubts):
                 certain = step.rank
             yield successor
 
 
-def outcomes(step: Step, configuration: Configuration, marks: tuple[Mark, ...] = ()) -> Iterator[Successor]:
+def outcomes(
+    step: Step, configuration: Configuration, marks: tuple[Mark, ...] = (), pulse: Pulse = None
+) -> Iterator[Successor]:
     """The runs of one step. Its choices turn like an odometer, the last one fastest."""
     choices: list[int] = []
     while True:
+        if pulse:
+            pulse()
         run = Run(configuration, choices)
         try:
             if run.execute(step.body):

@@ -1,15 +1,18 @@
 """Breadth-first search on the interpreter: the quickest to start, and the model for the native search."""
 
 from array import array
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rebut.explore.interpreter import evaluate, successors
+from rebut.explore.interpreter import Pulse, evaluate, initial, successors
 from rebut.explore.space import NOWHERE, UNDEFINED, Edges, Space, Stop
+from rebut.explore.watch import Stopped
 from rebut.model.system import Configuration, Label, TransitionSystem
 from rebut.model.terms import Slot, Term
+
+START = NOWHERE
+"""Stands for the number expanded until the start step has given all the initial configurations."""
 
 
 class PlainConfigurations(list[Configuration]):
@@ -22,54 +25,72 @@ class PlainConfigurations(list[Configuration]):
 
 
 class PlainSearch:
-    def __init__(self, system: TransitionSystem, initial: Iterable[Configuration], keep_edges: bool) -> None:
-        self._system = system
-        self._queue = list(initial)
-        self._numbers = {configuration: number for number, configuration in enumerate(self._queue)}
-        self._initial = len(self._queue)
-        self._parents = array("i", [NOWHERE] * self._initial)
-        self._keep_edges = keep_edges
+    def __init__(self, system: TransitionSystem, keep_edges: bool, pulse: Pulse) -> None:
+        self._system, self._keep_edges, self._pulse = system, keep_edges, pulse
+        self.queue: list[Configuration] = []
+        self._numbers: dict[Configuration, int] = {}
+        self._parents = array("i")
         self._offsets, self._targets, self._edge_labels = array("q", [0]), array("i"), array("i")
         self._label_numbers: dict[Label, int] = {}
         self._first_use: dict[Label, int] = {}
-        self._transitions = 0
-        self.expanded = 0
+        self.start_halts: dict[Label, None] = {}
+        self.expanded = START
+        self.edge_count = self._transitions = 0
 
     def __len__(self) -> int:
-        return len(self._queue)
+        return len(self.queue)
 
-    def advance(self, max_states: int) -> Stop | None:
-        """Expand the next configuration. One that would go past the limit stays unexpanded."""
-        edges = []
-        for label, configuration, _ in successors(self._system, self._queue[self.expanded]):
-            if configuration is not None and configuration not in self._numbers:
-                if len(self) >= max_states:
-                    return Stop.STATES
-                self._numbers[configuration] = len(self)
-                self._queue.append(configuration)
-                self._parents.append(self.expanded)
-            edges.append((label, NOWHERE if configuration is None else self._numbers[configuration]))
-        for label, target in edges:
-            self._first_use.setdefault(label, self.expanded)
-            self._transitions += target != NOWHERE
-            if self._keep_edges:
-                self._targets.append(target)
-                self._edge_labels.append(self._label_numbers.setdefault(label, len(self._label_numbers)))
-        self._offsets.append(len(self._targets))
+    def advance(self, max_states: int) -> None:
+        """Expand the next configuration. If that is stopped it keeps what it found, but stays unexpanded."""
+        if self.expanded == START:
+            self._start(max_states)
+        else:
+            self._expand(max_states)
         self.expanded += 1
-        return None
 
     def space(self, stop: Stop | None) -> Space:
         edges = Edges(np.array(self._offsets), np.array(self._targets), np.array(self._edge_labels))
         return Space(
             system=self._system,
-            configurations=PlainConfigurations(self._queue),
+            configurations=PlainConfigurations(self.queue),
             parents=np.array(self._parents),
-            initial=self._initial,
-            expanded=self.expanded,
+            initial=self._parents.count(NOWHERE),
+            expanded=max(self.expanded, 0),
             transitions=self._transitions,
             labels=list(self._label_numbers),
             first_use=dict(self._first_use),
             edges=edges if self._keep_edges else None,
             stop=stop,
         )
+
+    def _start(self, max_states: int) -> None:
+        for label, configuration, _ in initial(self._system, self._pulse):
+            if configuration is None:
+                self.start_halts[label] = None
+            else:
+                self._number(configuration, max_states)
+
+    def _expand(self, max_states: int) -> None:
+        edges = [
+            (label, NOWHERE if configuration is None else self._number(configuration, max_states))
+            for label, configuration, _ in successors(self._system, self.queue[self.expanded], self._pulse)
+        ]
+        for label, target in edges:
+            if (number := self._label_numbers.get(label)) is None:
+                number = self._label_numbers[label] = len(self._label_numbers)
+                self._first_use[label] = self.expanded
+            self._transitions += target != NOWHERE
+            if self._keep_edges:
+                self._targets.append(target)
+                self._edge_labels.append(number)
+        self._offsets.append(len(self._targets))
+        self.edge_count += len(edges)
+
+    def _number(self, configuration: Configuration, max_states: int) -> int:
+        if configuration not in self._numbers:
+            if len(self) >= max_states:
+                raise Stopped(Stop.STATES)
+            self._numbers[configuration] = len(self)
+            self.queue.append(configuration)
+            self._parents.append(self.expanded)
+        return self._numbers[configuration]

@@ -1,0 +1,22 @@
+"""Helpers for tests that compare searches."""
+
+from rebut.explore.limits import Limits
+from rebut.explore.search import Search
+
+ENGINES = ["interpreter", "native"]
+
+
+def search(system, engine, keep_edges=True, **limits):
+    return Search(system, Limits(engine=engine, **limits), keep_edges)
+
+
+def contents(space):
+    """All that a space says, as plain data. Arrays keep their types, and `first_use` its order."""
+    arrays = [space.parents, *(vars(space.edges).values() if space.edges else ())]
+    return {
+        "counts": (len(space), space.initial, space.expanded, space.transitions, space.stop),
+        "configurations": [space.configurations[number] for number in range(len(space))],
+        "arrays": [(array.dtype, array.tolist()) for array in arrays],
+        "labels": list(space.labels),
+        "first_use": list(space.first_use.items()),
+    }
