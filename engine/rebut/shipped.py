@@ -7,7 +7,7 @@ from typing import Literal
 _CHECKOUT = Path(__file__).resolve().parents[2]
 
 
-def shipped(folder: Literal["specs", "agent-prompts"]) -> Path:
+def shipped(folder: Literal["specs", "agent-prompts", "fixtures/recipes"]) -> Path:
     # An editable install copies the folders once, and that copy goes stale.
     if (_CHECKOUT / "engine" / "rebut" / "shipped.py").is_file():
         return _CHECKOUT / folder

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.text import Text
 
 from rebut.formats.text import decode
 from rebut.project.files import Project
-from rebut.render.plain import indented, plain, table, visible
+from rebut.render.plain import indented, plain, table
 from rebut.render.witnesses import witness
 from rebut.report.findings import Finding, Missing
 from rebut.report.refusals import Refusal
 from rebut.report.verdicts import Severity
 
 STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold blue"}
-MOST_SOURCE_CHARACTERS = 200
 
 
 class FindingView:
@@ -38,7 +38,7 @@ class FindingView:
         yield Text.assemble(("--> ", "blue"), plain(location))
         place = re.fullmatch(r"(.*?):([0-9]+)(?::([0-9]+))?", location)
         if place and 0 < int(place[2]) <= len(lines := self._lines(place[1])):
-            yield from _excerpt(lines[int(place[2]) - 1], place[2], int(place[3] or 0))
+            yield _Excerpt(lines[int(place[2]) - 1], int(place[2]), int(place[3] or 0))
 
     def _read_lines(self, file: str) -> list[str]:
         try:
@@ -47,15 +47,29 @@ class FindingView:
             return []
 
 
-def _excerpt(line: str, number: str, column: int) -> Iterator[Text]:
-    start = max(len(line) - len(line.lstrip()), column - MOST_SOURCE_CHARACTERS // 2)
-    text = Text.assemble(
-        (f"{number} | ", "blue"), plain(line[start : start + MOST_SOURCE_CHARACTERS].rstrip())
-    )
-    yield text
-    if column:
-        lead = Text(visible(line[start : column - 1])).cell_len
-        yield Text.assemble((f"{' ' * len(number)} | ", "blue"), " " * lead, ("^", "bold red"))
+@dataclass(frozen=True)
+class _Excerpt:
+    """As much of a line as fits the terminal, with a caret under `column` if there is one."""
+
+    line: str
+    number: int
+    column: int
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        gutter = f"{self.number} | "
+        room = options.max_width - len(gutter)
+        start = len(self.line) - len(self.line.lstrip())
+        if self._width_to_caret(start) >= room - 1:
+            start = self.column - room // 2
+        text = Text.assemble((gutter, "blue"), plain(self.line[start : start + room + 1].rstrip()))
+        text.truncate(options.max_width, overflow="ellipsis")
+        yield text
+        if self.column:
+            lead = " " * self._width_to_caret(start)
+            yield Text.assemble(("| ".rjust(len(gutter)), "blue"), lead, ("^", "bold red"))
+
+    def _width_to_caret(self, start: int) -> int:
+        return plain(self.line[start : max(self.column - 1, 0)]).cell_len
 
 
 def _details(finding: Finding) -> Iterator[RenderableType]:

@@ -12,13 +12,9 @@ from rich.text import Text
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def visible(text: str) -> str:
-    spaced = text.replace("\r\n", "\n").replace("\t", "    ")
-    return _UNSAFE.sub(lambda unsafe: ascii(unsafe[0])[1:-1], spaced)
-
-
 def plain(text: str, style: str = "") -> Text:
-    return Text(visible(text), style)
+    spaced = text.replace("\r\n", "\n").replace("\t", "    ")
+    return Text(_UNSAFE.sub(lambda unsafe: ascii(unsafe[0])[1:-1], spaced), style)
 
 
 def spelled(value: Any) -> str:
