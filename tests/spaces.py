@@ -2,6 +2,8 @@
 
 from rebut.explore.limits import Limits
 from rebut.explore.search import Search
+from rebut.model.system import Step, TransitionSystem
+from rebut.model.terms import INT_LIMIT
 
 ENGINES = ["interpreter", "native"]
 
@@ -20,3 +22,13 @@ def contents(space):
         "labels": list(space.labels),
         "first_use": list(space.first_use.items()),
     }
+
+
+def unbounded(memory, name):
+    return memory.slot(name, -INT_LIMIT, INT_LIMIT)
+
+
+def system_of(memory, *steps, start=()):
+    """Each step is a `Step`, or a list of instructions."""
+    steps = [step if isinstance(step, Step) else Step("step", tuple(step)) for step in steps]
+    return TransitionSystem(tuple(memory.slots), Step("start", tuple(start)), tuple(steps))

@@ -28,15 +28,15 @@ class SystemMaker:
     def __init__(self, random):
         self.random = random
         memory = Memory()
-        count = random.choice([0, 1, 2, 3, 3, 4, 4, 6, 30])
+        count = random.choice([0, 1, 2, 2, 3, 3, 3, 4, 4, 4, 6, 6, 30, 30])
         self.slots = [memory.slot(f"v{number}", *self.range()) for number in range(count)]
         self.locals = [memory.local(*bounds) for bounds in [(0, 2), (-2, 1), (0, 0), (-40, 40)]]
         self.doubts = [Doubt("a"), Doubt("b")] if random.random() < 0.5 else []
 
     def with_conditions(self):
-        ranks = sorted(self.random.choices(list(Rank), [1, 1, 4], k=self.random.randint(0, 7)))
+        ranks = sorted(self.random.choices(list(Rank), [1, 1, 4], k=self.random.randint(0, 12)))
         steps = tuple(Step(f"s{number}", self.body(rank), rank=rank) for number, rank in enumerate(ranks))
-        start = Step("start", self.program(1) if self.random.random() < 0.4 else ())
+        start = Step("start", self.program(1) if self.random.random() < 0.3 else ())
         self.locals, self.doubts = [], []
         return TransitionSystem(tuple(self.slots), start, steps), [self.condition(3) for _ in range(2)]
 
@@ -44,11 +44,14 @@ class SystemMaker:
         return self.random.choice(WIDE_RANGES if self.random.random() < 0.3 else RANGES)
 
     def body(self, rank):
-        guards = self.random.randint(0, 1) + (rank < Rank.ORDINARY)
-        return (*(Assume(self.condition(1)) for _ in range(guards)), *self.program(2))
+        guards = [self.condition(1)] if self.random.random() < 0.5 else []
+        if rank < Rank.ORDINARY and self.slots:  # seldom enabled, or no later step would ever run
+            seldom = t.apply("==", t.apply("%", self.random.choice(self.slots), 5), 2)
+            guards += [seldom, t.Unknown(self.doubts[0])] if self.doubts else [seldom]
+        return (*map(Assume, self.random.sample(guards, len(guards))), *self.program(2))
 
     def program(self, depth):
-        return tuple(self.instruction(depth) for _ in range(self.random.randint(0, depth + 2)))
+        return tuple(self.instruction(depth) for _ in range(self.random.randint(depth // 2, depth + 2)))
 
     def instruction(self, depth):
         kinds = ["assign", "count", "branch", "pick", "assume", "note"]

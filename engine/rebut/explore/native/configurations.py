@@ -16,6 +16,7 @@ from rebut.model.system import Configuration
 from rebut.model.terms import Slot, Term
 
 FIELDS = ("rows", "count", "truths")
+WORTH_OPTIMISING = 2_000_000  # configurations
 
 
 class PackedConfigurations:
@@ -35,7 +36,7 @@ class PackedConfigurations:
         truths = np.empty(len(self), np.int8)
         code = _write_truths(condition, self._layout)
         arguments = _Arguments(address(self._rows), len(self), address(truths))
-        Compiled(code, optimise=False).call(code.name, arguments)
+        Compiled(code, optimise=len(self) >= WORTH_OPTIMISING).call(code.name, arguments)
         return truths
 
 

@@ -36,9 +36,6 @@ class Flag:
     def __or__(self, other: "Flag") -> "Flag":
         return Flag(self._code, self._code.define(f"or i1 {self}, {other}"))
 
-    def __invert__(self) -> "Flag":
-        return Flag(self._code, self._code.define(f"xor i1 {self}, true"))
-
     def select(self, then: "Operand", otherwise: "Operand") -> "Value":
         return self._code.value(f"select i1 {self}, i64 {then}, i64 {otherwise}")
 

@@ -64,7 +64,8 @@ class _Writer:
                 code.leave_if((fields.record >= fields.batch_end) | (fields.fuel < 1), done)
                 code.leave_if(fields.part >= fields.part_count, all_called)
                 self._call_part()
-            Array(fields.record)[self.words + LABEL] = END_OF_EDGES
+            end = Array(fields.record)
+            end[self.words + LABEL], end[self.words + HASH] = END_OF_EDGES, 0
             fields.record += self.record_bytes
             fields.source += 1
             fields.part = 0
@@ -74,6 +75,9 @@ class _Writer:
 
     def store_batch(self) -> Function:
         code, fields = self.code, self.fields
+        with code.each(fields.batch, fields.record, self.record_bytes) as address:
+            entry = self.table[Array(address)[self.words + HASH] >> self.hash_shift]
+            self.rows.row((entry & self.last_place) - 1, self.words).prefetch(0)
         with code.each(fields.batch, fields.record, self.record_bytes) as address:
             record, stored = Array(address), code.block()
             label = record[self.words + LABEL]
@@ -102,7 +106,7 @@ class _Writer:
             with code.loop() as empty:
                 code.leave_if(self.table[self.own.place].equals(0), empty)
                 self.own.place = self.own.place + 1 & self.last_place
-            self.table[self.own.place] = self._tag(hashed) | number + 1
+            self._enter(hashed, number, empty=self.own.place)
         code.give(Status.DONE)
         return code
 
@@ -146,9 +150,15 @@ class _Writer:
                 )
             own.place = own.place + 1 & self.last_place
         own.number = self._add(record)
-        self.table[own.place] = tag | own.number + 1
+        self._enter(hashed, own.number, empty=own.place)
         code.begin(known)
         return own.number
+
+    def _enter(self, hashed: Value, number: Value, empty: Value) -> None:
+        """Most edges lead to a recent configuration, so the newcomer gets the place that is tried first."""
+        first = hashed >> self.hash_shift
+        self.table[empty] = self.table[first]
+        self.table[first] = self._tag(hashed) | number + 1
 
     def _difference(self, one: Array, other: Array) -> Value:
         self.own.difference = 0

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from rebut.explore.native.ir import COMPARISONS, Array, Block, Flag, Function, Operand, Value
+from rebut.explore.native.ir import COMPARISONS, Array, Block, Function, Operand, Value
 from rebut.explore.native.layout import Layout
 from rebut.model import terms as t
 from rebut.model.marks import Doubt, Halt
@@ -38,7 +38,7 @@ class TermWriter(ABC):
             case t.Not(operand):
                 return 1 - self.value(operand)
             case t.And() | t.Or():
-                return self._flag(term).as_number() if self._is_eager(term) else self._decide(term)
+                return self._decide(term)
             case t.Select():
                 return self._select(term)
             case t.Within():
@@ -54,39 +54,21 @@ class TermWriter(ABC):
         match term:
             case t.Not(operand):
                 self.branch(operand, otherwise, then)
-            case t.And(operands) if not self._is_eager(term):
+            case t.And(operands):
                 for operand in operands:
                     self.branch(operand, rest := self.code.block(), otherwise)
                     self.code.begin(rest)
                 self.code.jump(then)
-            case t.Or(operands) if not self._is_eager(term):
+            case t.Or(operands):
                 for operand in operands:
                     self.branch(operand, then, rest := self.code.block())
                     self.code.begin(rest)
                 self.code.jump(otherwise)
-            case _:
-                self.code.branch(self._flag(term), then, otherwise)
-
-    eager_size = 0
-    """Up to this size, evaluating all of a harmless condition is cheaper than mispredicting its jumps."""
-
-    def _is_eager(self, term: t.Term) -> bool:
-        return all(
-            size < self.eager_size and _is_harmless(part) for size, part in enumerate(t.subterms(term))
-        )
-
-    def _flag(self, term: t.Term) -> Flag:
-        match term:
             case t.Apply(operator, left, right) if operator in COMPARISONS:
-                return self.code.compare(operator, self.value(left), self.value(right))
-            case t.Not(operand):
-                return ~self._flag(operand)
-            case t.And((first, *others)) | t.Or((first, *others)) if self._is_eager(term):
-                flag = self._flag(first)
-                for other in map(self._flag, others):
-                    flag = flag & other if isinstance(term, t.And) else flag | other
-                return flag
-        return self.code.compare("!=", self.value(term), 0)
+                flag = self.code.compare(operator, self.value(left), self.value(right))
+                self.code.branch(flag, then, otherwise)
+            case _:
+                self.code.branch(self.code.compare("!=", self.value(term), 0), then, otherwise)
 
     def _decide(self, term: t.Term) -> Value:
         self.branch(term, true := self.code.block(), false := self.code.block())
@@ -138,10 +120,3 @@ class TermWriter(ABC):
         remainder = left - quotient * right
         rounded_up = remainder.differs(0) & (remainder ^ right < 0)
         return quotient - rounded_up.as_number(), remainder + rounded_up.select(right, 0)
-
-
-def _is_harmless(term: t.Term) -> bool:
-    """Whether this node may be evaluated where the interpreter would have skipped it."""
-    if isinstance(term, t.Apply):
-        return term.operator not in ("//", "%")
-    return isinstance(term, t.Const | t.Slot | t.Local | t.Not | t.And | t.Or)
