@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 
 import pytest
@@ -138,3 +139,12 @@ def test_a_small_search_never_loads_llvmlite():
 
 def test_without_llvmlite_the_interpreter_does_the_work():
     run_python(f"sys.modules['llvmlite'] = None; assert len(search({SPREAD}, 'native').run()) == 20")
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_search_gives_its_memory_back_without_waiting_for_the_collector(engine):
+    running = search(counters(), engine, max_states=50)
+    space = running.run()
+    remains = [weakref.ref(running), weakref.ref(space.configurations), weakref.ref(space.parents)]
+    del running, space
+    assert [reference() for reference in remains] == [None] * 3

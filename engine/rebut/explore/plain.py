@@ -25,8 +25,8 @@ class PlainConfigurations(list[Configuration]):
 
 
 class PlainSearch:
-    def __init__(self, system: TransitionSystem, keep_edges: bool, pulse: Pulse) -> None:
-        self._system, self._keep_edges, self._pulse = system, keep_edges, pulse
+    def __init__(self, system: TransitionSystem, keep_edges: bool) -> None:
+        self._system, self._keep_edges = system, keep_edges
         self.queue: list[Configuration] = []
         self._numbers: dict[Configuration, int] = {}
         self._parents = array("i")
@@ -40,12 +40,12 @@ class PlainSearch:
     def __len__(self) -> int:
         return len(self.queue)
 
-    def advance(self, max_states: int) -> None:
+    def advance(self, max_states: int, pulse: Pulse) -> None:
         """Expand the next configuration. If that is stopped it keeps what it found, but stays unexpanded."""
         if self.expanded == START:
-            self._start(max_states)
+            self._start(max_states, pulse)
         else:
-            self._expand(max_states)
+            self._expand(max_states, pulse)
         self.expanded += 1
 
     def space(self, stop: Stop | None) -> Space:
@@ -63,17 +63,17 @@ class PlainSearch:
             stop=stop,
         )
 
-    def _start(self, max_states: int) -> None:
-        for label, configuration, _ in initial(self._system, self._pulse):
+    def _start(self, max_states: int, pulse: Pulse) -> None:
+        for label, configuration, _ in initial(self._system, pulse):
             if configuration is None:
                 self.start_halts[label] = None
             else:
                 self._number(configuration, max_states)
 
-    def _expand(self, max_states: int) -> None:
+    def _expand(self, max_states: int, pulse: Pulse) -> None:
         edges = [
             (label, NOWHERE if configuration is None else self._number(configuration, max_states))
-            for label, configuration, _ in successors(self._system, self.queue[self.expanded], self._pulse)
+            for label, configuration, _ in successors(self._system, self.queue[self.expanded], pulse)
         ]
         for label, target in edges:
             if (number := self._label_numbers.get(label)) is None:

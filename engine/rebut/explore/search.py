@@ -21,6 +21,11 @@ COST_OF_A_TERM = 30e-6
 
 RUNS_BETWEEN_CHECKS = 256
 
+# Bytes that a search leaves free.
+RESERVE_FOR_A_STATE = 16  # a column, and the truth of some conditions
+RESERVE_FOR_A_NODE, RESERVE_FOR_AN_EDGE = 32, 8  # graph algorithms
+RESERVE_FOR_A_KEY = 48  # the interpreter's dictionary, which grows all at once
+
 
 class _WorthCompiling(Exception):
     pass
@@ -32,8 +37,7 @@ class Search:
     def __init__(self, system: TransitionSystem, limits: Limits, keep_edges: bool) -> None:
         self._system, self._limits, self._keep_edges = system, limits, keep_edges
         self._watch = Watch(limits)
-        self._plain = PlainSearch(system, keep_edges, self._pulse)
-        self._engine: PlainSearch | NativeSearch = self._plain
+        self._engine: PlainSearch | NativeSearch = PlainSearch(system, keep_edges)
         self._may_compile = limits.engine != "interpreter"
         self._runs = 0
         self._seconds = self._resumed_at = 0.0
@@ -64,17 +68,25 @@ class Search:
         return None
 
     def _advance(self, max_states: int) -> None:
-        if self._may_compile and self._limits.engine == "native":
-            self._go_native()
         self._check_limits()
-        try:
+        if not isinstance(self._engine, PlainSearch):
             self._engine.advance(max_states)
-        except _WorthCompiling:
-            self._go_native()
+        elif self._may_compile and self._limits.engine == "native":
+            self._go_native(self._engine)
+        else:
+            try:
+                self._engine.advance(max_states, self._pulse)
+            except _WorthCompiling:
+                self._go_native(self._engine)
 
     def _check_limits(self) -> None:
         engine = self._engine
-        self._watch.check(engine.expanded, len(engine), engine.edge_count if self._keep_edges else 0)
+        reserve = RESERVE_FOR_A_STATE * len(engine)
+        if self._keep_edges:
+            reserve += RESERVE_FOR_A_NODE * len(engine) + RESERVE_FOR_AN_EDGE * engine.edge_count
+        if isinstance(engine, PlainSearch):
+            reserve += RESERVE_FOR_A_KEY * len(engine)
+        self._watch.check(engine.expanded, len(engine), reserve)
 
     def _pulse(self) -> None:
         """Lets a search stop, or change engine, in the middle of one configuration's edges."""
@@ -90,14 +102,13 @@ class Search:
         terms = (term for step in self._system.steps for term in terms_of(step.body))
         return COST_OF_A_TERM * sum(1 for term in terms for _ in subterms(term))
 
-    def _go_native(self) -> None:
+    def _go_native(self, plain: PlainSearch) -> None:
         """Do again what the interpreter has done, which takes a moment, and go on from there."""
         self._may_compile = False
         try:
             from rebut.explore.native.search import NativeSearch
         except (ImportError, OSError):  # llvmlite is missing, or its library does not load
             return
-        plain = self._plain
         native = NativeSearch(self._system, self._keep_edges, self._watch, plain.queue)
         while len(native) < len(plain) or native.expanded < plain.expanded:
             try:

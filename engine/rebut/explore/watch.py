@@ -7,12 +7,8 @@ from rebut.explore.limits import Limits
 from rebut.explore.space import Stop
 
 INTERVAL = 0.05  # seconds between reports of progress, and between looks at the memory
-MARGIN = 128 << 20  # more than a search takes in one interval
-TRIFLE = 4 << 20
-
-# What the checks that follow a search allocate.
-BYTES_PER_STATE = 16
-BYTES_PER_EDGE = 8
+MARGIN = 64 << 20  # more than a search takes in one interval
+TRIFLE = 4 << 20  # not worth a look
 
 
 class Stopped(Exception):
@@ -24,16 +20,15 @@ class Watch:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._next_look = time.monotonic() + INTERVAL
-        self._reserve = MARGIN
 
-    def check(self, expanded: int, found: int, kept_edges: int) -> None:
+    def check(self, expanded: int, found: int, reserve: int) -> None:
+        """`reserve` is how many bytes must stay free for what follows the search."""
         self.check_clock()
         if (now := time.monotonic()) >= self._next_look:
             self._next_look = now + INTERVAL
             if self._limits.progress:
                 self._limits.progress(max(expanded, 0), found)
-            self._reserve = MARGIN + BYTES_PER_STATE * found + BYTES_PER_EDGE * kept_edges
-            self._require(self._reserve)
+            self._require(reserve)
 
     def check_clock(self) -> None:
         if self._limits.out_of_time:
@@ -42,8 +37,8 @@ class Watch:
     def afford(self, size: int) -> None:
         """Stop unless `size` more bytes can be had."""
         if size > TRIFLE:
-            self._require(MARGIN + size)
+            self._require(size)
 
     def _require(self, size: int) -> None:
-        if memory.available() < size:
+        if memory.available() < MARGIN + size:
             raise Stopped(Stop.MEMORY)

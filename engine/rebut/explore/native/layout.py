@@ -56,8 +56,8 @@ class Window:
         return (self.high - self.low).bit_length()
 
     def stretched(self, value: int, slot: Slot) -> "Window":
-        """With room for `value`, and twice the bits, so that one slot is widened only a few times."""
-        room = (1 << 2 * max(self.width, 1)) - 1
+        """With room for `value`, and half as many bits again, so that a slot is widened seldom."""
+        room = (1 << 3 * self.width // 2 + 1) - 1
         if value < self.low:
             return Window(max(slot.low, min(value, self.high - room)), self.high)
         return Window(self.low, min(slot.high, max(value, self.low + room)))
@@ -84,7 +84,7 @@ class Layout:
 
     def widened(self, rows: Rows, overflowing: Field, value: int) -> "Layout":
         """A layout that holds all of `rows`, and `value` in the slot whose field was too narrow."""
-        slot, bits_in_use = overflowing.slot, np.bitwise_or.reduce(rows, axis=0).tolist()
+        slot, bits_in_use = overflowing.slot, _union(rows)
         windows = {}
         for field in self.fields:
             used = field.base + (bits_in_use[field.word] >> field.shift & field.mask)
@@ -109,11 +109,16 @@ class Layout:
         return tuple(field.base + (words[field.word] >> field.shift & field.mask) for field in self.fields)
 
     def repack(self, rows: Rows, old: "Layout") -> Rows:
-        repacked = np.zeros((len(rows), self.words), np.uint64)
+        rows, repacked = np.asfortranarray(rows), np.zeros((len(rows), self.words), np.uint64, order="F")
         for field, old_field in zip(self.fields, old.fields, strict=True):
             values = old_field.read(rows) - field.base
             repacked[:, field.word] |= values.view(np.uint64) << np.uint64(field.shift)
         return repacked
+
+
+def _union(rows: Rows) -> list[int]:
+    """For each word, the bits that are set in any row."""
+    return [int(np.bitwise_or.reduce(column)) for column in rows.T]
 
 
 def _is_wide(slot: Slot) -> bool:

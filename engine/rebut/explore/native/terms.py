@@ -1,6 +1,7 @@
 """Terms as IR: the counterpart of the interpreter's `Run.value`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from rebut.explore.native.ir import COMPARISONS, Array, Block, Function, Operand, Value
 from rebut.explore.native.layout import Layout
@@ -38,9 +39,9 @@ class TermWriter(ABC):
             case t.Not(operand):
                 return 1 - self.value(operand)
             case t.And() | t.Or():
-                return self._decide(term)
-            case t.Select():
-                return self._select(term)
+                return self._merge(self._jump_to_option(term, (t.FALSE, t.TRUE)))
+            case t.Select(index, options):
+                return self._merge(self._jump_to_option(index, options))
             case t.Within():
                 return self._within(term)
             case t.Fail(halt):
@@ -70,17 +71,13 @@ class TermWriter(ABC):
             case _:
                 self.code.branch(self.code.compare("!=", self.value(term), 0), then, otherwise)
 
-    def _decide(self, term: t.Term) -> Value:
-        self.branch(term, true := self.code.block(), false := self.code.block())
-        return self._merge({true: t.TRUE, false: t.FALSE})
-
-    def _select(self, term: t.Select) -> Value:
-        blocks = [self.code.block() for _ in term.options]
+    def _jump_to_option(self, index: t.Term, options: Sequence[t.Term]) -> dict[Block, t.Term]:
+        blocks = [self.code.block() for _ in options]
         if len(blocks) == 2:
-            self.branch(term.index, blocks[1], blocks[0])
+            self.branch(index, blocks[1], blocks[0])
         else:
-            self.code.switch(self.value(term.index), blocks)
-        return self._merge(dict(zip(blocks, term.options, strict=True)))
+            self.code.switch(self.value(index), blocks)
+        return dict(zip(blocks, options, strict=True))
 
     def _merge(self, options: dict[Block, t.Term]) -> Value:
         after = self.code.block()
