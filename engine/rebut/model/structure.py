@@ -163,9 +163,10 @@ class Edit(Node):
 
 @dataclass(frozen=True)
 class Repair(Node):
-    """Gives one candidate for each binding of its `clauses`."""
+    """Where its `condition` holds, it gives one candidate for each binding of its `clauses`."""
 
     requirement: Template
+    condition: Expr | None
     clauses: tuple[Clause, ...]
     edits: tuple[Edit, ...]
     weakens: bool = False

@@ -129,12 +129,11 @@ class GraphBuilder(MachineBuilder):
             self.complain(f"This invariant has `{keyword}` twice.", span)
         return first
 
-    def repair(
-        self, span: Span, weakens: Token | None, text: s.Template, clauses: tuple[Clause, ...], *edits: s.Edit
-    ) -> tuple[str, s.Repair]:
+    def repair(self, span: Span, weakens: Token | None, *parts: Any) -> tuple[str, s.Repair]:
+        text, condition, clauses, *edits = parts
         if not edits:
             self.complain("A repair needs an operation.", span, "Use `add`, `replace`, `remove` or `set`.")
-        return "repair", s.Repair(text, clauses, edits, bool(weakens), span=span)
+        return "repair", s.Repair(text, condition, clauses, tuple(edits), bool(weakens), span=span)
 
     def edit(self, span: Span, op: Any, target: Expr, text: s.Template | None) -> s.Edit:
         if (text is None) != (op == "remove"):

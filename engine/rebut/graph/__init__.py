@@ -1,0 +1,1 @@
+"""The application graph, and the invariants over it. The rules themselves are data, in `specs/`."""

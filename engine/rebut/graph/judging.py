@@ -1,0 +1,68 @@
+"""Runs a rule over every binding, and applies the waivers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from rebut.graph.elements import Element
+from rebut.graph.rules import Rule, TypedCase
+from rebut.graph.terms import WORLD, Env, OutOfTime, World, binder
+from rebut.graph.violations import Violation
+from rebut.model.structure import Waiver
+
+
+@dataclass
+class Outcome:
+    """`selected` counts the bindings, and `tested` tells whether the premise of an `implies` held for any."""
+
+    rule: Rule
+    selected: int = 0
+    tested: bool = False
+    finished: bool = True
+    violations: list[Violation] = field(default_factory=list)
+    waived: list[tuple[Violation, Element]] = field(default_factory=list)
+
+
+def judge(rule: Rule, world: World) -> Outcome:
+    outcome = Outcome(rule)
+    waivers = _waivers_by_subject(rule, world)
+    try:
+        for case in rule.cases:
+            holds = case.requirement.run
+            for env in binder(case.loops)({WORLD: world}):
+                outcome.selected += 1
+                if not holds(env):
+                    _record(Violation(rule, case, dict(env)), outcome, waivers)
+        outcome.tested = next(tested_bindings(rule, world), None) is not None
+    except OutOfTime:
+        outcome.finished = False
+    outcome.violations.sort(key=lambda violation: violation.key)
+    return outcome
+
+
+def tested_bindings(rule: Rule, world: World) -> Iterator[tuple[TypedCase, Env]]:
+    """The bindings that do not pass merely because their premise is false."""
+    for case in rule.cases:
+        premises, term = [], case.requirement
+        while term.form == "implies":
+            premise, term = term.parts
+            premises.append(premise.run)
+        for env in binder(case.loops)({WORLD: world}):
+            if all(premise(env) for premise in premises):
+                yield case, env
+
+
+def _waivers_by_subject(rule: Rule, world: World) -> dict[Element, Element]:
+    return {
+        waiver.values["subject"]: waiver
+        for waiver in reversed(list(world.graph.of_sort("Waiver")))
+        if isinstance(waiver.declaration, Waiver) and waiver.declaration.invariant == rule.id
+    }
+
+
+def _record(violation: Violation, outcome: Outcome, waivers: dict[Element, Element]) -> None:
+    """A waiver covers its subject and whatever is declared in it."""
+    around = (outer for element in violation.elements for outer in element.lineage())
+    if waiver := next((waivers[outer] for outer in around if outer in waivers), None):
+        outcome.waived.append((violation, waiver))
+    else:
+        outcome.violations.append(violation)

@@ -1,0 +1,88 @@
+"""Finds the modules that apply to a design: the shipped ones that it uses, and all of its own."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from rebut.graph.vocabulary import Vocabulary
+from rebut.lang.parser import parse
+from rebut.model.declarations import Declaration
+from rebut.model.structure import AttributeDeclaration, Invariant, Module, Relation, Use
+from rebut.report.findings import Span
+from rebut.report.refusals import Errors, Refusal
+from rebut.report.wording import did_you_mean
+from rebut.shipped import shipped
+
+ALWAYS = "graph"
+
+
+@dataclass(frozen=True)
+class Modules:
+    """Rules that stand outside any module of the design are in one without a name."""
+
+    shipped: tuple[Module, ...]
+    own: tuple[Module, ...]
+
+
+@cache
+def shipped_names() -> tuple[str, ...]:
+    return tuple(sorted(file.stem for file in shipped("specs").glob("*.rebut")))
+
+
+@cache
+def shipped_module(name: str) -> Module:
+    text = (shipped("specs") / f"{name}.rebut").read_text(encoding="utf-8")
+    (module,) = parse(text, f"<specs/{name}.rebut>")
+    assert isinstance(module, Module)
+    return module
+
+
+def shipped_invariants() -> dict[str, tuple[str, Invariant]]:
+    """Each shipped invariant by its id, after the name of its module."""
+    return {
+        member.name: (name, member)
+        for name in shipped_names()
+        for member in shipped_module(name).members
+        if isinstance(member, Invariant)
+    }
+
+
+@cache
+def shipped_vocabulary() -> Vocabulary:
+    return vocabulary_of(map(shipped_module, shipped_names()), Errors())
+
+
+def vocabulary_of(modules: Iterable[Module], errors: Errors) -> Vocabulary:
+    vocabulary = Vocabulary()
+    for module in modules:
+        for member in module.members:
+            if isinstance(member, AttributeDeclaration):
+                with errors.collect():
+                    vocabulary.declare(member, module.name)
+    return vocabulary
+
+
+def modules_of(declarations: tuple[Declaration, ...], errors: Errors) -> Modules:
+    loose = tuple(d for d in declarations if isinstance(d, Use | AttributeDeclaration | Relation | Invariant))
+    own = {"": Module("", loose, span=Span(""))}
+    for module in declarations:
+        if isinstance(module, Module):
+            if module.name in own or module.name in shipped_names():
+                which = "is declared twice" if module.name in own else "ships with Rebut"
+                message = f"The module `{module.name}` {which}."
+                errors.add(Refusal.of("lang.duplicate", message, module.span, "Choose another name."))
+            else:
+                own[module.name] = module
+    used = {ALWAYS: shipped_module(ALWAYS)}
+    pending = list(own.values())
+    for module in pending:
+        for use in module.members:
+            if not isinstance(use, Use) or use.module in used or use.module in own:
+                continue
+            if use.module in shipped_names():
+                pending.append(used.setdefault(use.module, shipped_module(use.module)))
+            else:
+                fix = did_you_mean(use.module, filter(None, [*shipped_names(), *own]))
+                message = f"There is no module `{use.module}`."
+                errors.add(Refusal.of("lang.unknown_name", message, use.span, fix))
+    return Modules(tuple(used[name] for name in sorted(used)), tuple(own.values()))

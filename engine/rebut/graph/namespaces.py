@@ -1,0 +1,228 @@
+"""What the names in a module's formulas mean: attributes, relations, and the design's elements and words."""
+
+from functools import cached_property
+from typing import Any
+
+from rebut.graph.elements import Element, Graph
+from rebut.graph.formulas import Scope, TypedRelation
+from rebut.graph.functions import FUNCTIONS
+from rebut.graph.modules import Modules, shipped_names, shipped_vocabulary
+from rebut.graph.operators import mistyped
+from rebut.graph.settings import dotted
+from rebut.graph.terms import WORLD, Env, Run, Term, World, compound
+from rebut.graph.types import SORTS, TEXT, Type, declared_type, element, fits, join
+from rebut.graph.vocabulary import Attribute, Vocabulary
+from rebut.model import expressions as e
+from rebut.model.structure import Module, Relation
+from rebut.report.refusals import Errors, Refusal
+from rebut.report.wording import did_you_mean, listing
+
+EVIDENCE = "evidence"
+MOST_NESTED_RELATIONS = 12
+
+
+class Library:
+    """The namespaces of a design's modules. No name of the user's can change what a shipped rule means."""
+
+    def __init__(self, modules: Modules, vocabulary: Vocabulary, graph: Graph, errors: Errors) -> None:
+        self.vocabulary = vocabulary
+        self.graph = graph
+        self.errors = errors
+        self.nesting = 0
+        shipped = [Namespace(self, module) for module in modules.shipped]
+        own = [Namespace(self, module) for module in modules.own]
+        for namespace in shipped:
+            namespace.fallbacks = [shipped]
+        for namespace in own:
+            namespace.fallbacks = [own, shipped]
+        self.namespaces = {namespace.module.name: namespace for namespace in (*shipped, *own)}
+        self._defaults: dict[Attribute, Term | None] = {}
+
+    def default(self, attribute: Attribute) -> Term | None:
+        """None while it is being typed: a default may read the same attribute of another element."""
+        if attribute.default and attribute not in self._defaults:
+            self._defaults[attribute] = None
+            sorts = [
+                sort for sort in SORTS if self.vocabulary.attributes[sort].get(attribute.name) is attribute
+            ]
+            scope = Scope(self.namespaces[attribute.module or ""]).binding("self", element(*sorts))
+            wanted = attribute.type
+            with self.errors.collect():
+                term = scope.term(attribute.default, wanted.item if wanted.is_collection else wanted)
+                if not fits(term.type, wanted):
+                    raise mistyped(term, str(wanted))
+                self._defaults[attribute] = term
+        return self._defaults.get(attribute)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The free names that the design uses, such as tenants, roles and topics."""
+        values = [value for one in self.graph.elements for value in one.values.values()]
+        sets = (value for value in values if isinstance(value, dict))
+        texts = (
+            *values,
+            *(item for items in sets for item in items),
+            *(one.name for one in self.graph.elements),
+        )
+        return {text for text in texts if isinstance(text, str)}
+
+    def reader(self, base: Term, found: dict[str, Attribute], absent: Any) -> Run:
+        holder, first = base.run, next(iter(found.values()))
+        name, attributes = first.name, set(found.values())
+        defaults = {one: self.default(one) for one in attributes}
+        plain = not any(one.derive or one.assumed or name == EVIDENCE for one in attributes)
+        if plain and len(found) == len(base.type.options) and not any(one.default for one in attributes):
+            return lambda env: one.values.get(name, absent) if (one := holder(env)) else absent
+
+        def read(env: Env) -> Any:
+            one = holder(env)
+            attribute = found.get(one.sort) if one else None
+            if attribute is None:
+                return absent
+            if name in one.values and (plain or env[WORLD].doubted != name):
+                return one.values[name]
+            if attribute.derive:
+                return attribute.derive(one)
+            if attribute.default:
+                return _default_of(one, defaults[attribute] or self.default(attribute), env[WORLD], absent)
+            return env[WORLD].evidence.get(one, absent) if name == EVIDENCE != env[WORLD].doubted else absent
+
+        return read
+
+
+def _default_of(one: Element, default: Term | None, world: World, absent: Any) -> Any:
+    assert default
+    if not default.free:
+        return default.run({WORLD: world})
+    key = default, one
+    if key not in world.known:
+        world.known[key] = absent  # which ends a circle of defaults
+        world.known[key] = default.run({WORLD: world, "self": one})
+    return world.known[key]
+
+
+class Namespace:
+    def __init__(self, library: Library, module: Module) -> None:
+        self.module = module
+        self.fallbacks: list[list[Namespace]] = []
+        self._library = library
+        self._declared: dict[str, Relation] = {}
+        self._typed: dict[str, TypedRelation | None] = {}
+        self._open: set[str] = set()
+        for member in module.members:
+            if isinstance(member, Relation):
+                if member.name in self._declared or member.name in FUNCTIONS:
+                    message = f"There is already a relation or function `{member.name}`."
+                    library.errors.add(Refusal.of("lang.duplicate", message, member.span))
+                self._declared.setdefault(member.name, member)
+
+    def check_relations(self) -> None:
+        for relation in self._declared.values():
+            with self._library.errors.collect():
+                self.relation(e.Name(relation.name, span=relation.span))
+
+    def relation_names(self) -> list[str]:
+        return [name for group in self.fallbacks for namespace in group for name in namespace._declared]
+
+    def relation(self, name: e.Name) -> TypedRelation | None:
+        for group in [[self], *self.fallbacks]:
+            owners = [namespace for namespace in group if name.text in namespace._declared]
+            if owners[1:]:
+                modules = listing(f"`{owner.module.name or 'the design'}`" for owner in owners)
+                message = f"`{name.text}` is a relation of both {modules}."
+                raise Refusal.of("lang.unknown_name", message, name.span, "Rename one of them.")
+            if owners:
+                return owners[0]._own_relation(name)
+        return None
+
+    def _own_relation(self, name: e.Name) -> TypedRelation:
+        if name.text in self._open:
+            fix = "For a closure, use `leads(relation, from, to)`."
+            raise Refusal.of("lang.invalid", f"`{name.text}` is defined by itself.", name.span, fix)
+        if self._library.nesting > MOST_NESTED_RELATIONS:
+            message = f"Relations are nested past the limit of {MOST_NESTED_RELATIONS} levels."
+            raise Refusal.of("input.limit", message, name.span)
+        if name.text not in self._typed:
+            self._open.add(name.text)
+            self._library.nesting += 1
+            typed = None
+            with self._library.errors.collect():
+                typed = self._type(self._declared[name.text])
+            self._typed[name.text] = typed
+            self._library.nesting -= 1
+            self._open.remove(name.text)
+        if relation := self._typed[name.text]:
+            return relation
+        raise Refusal
+
+    def _type(self, relation: Relation) -> TypedRelation:
+        scope = Scope(self)
+        for parameter in relation.parameters:
+            scope = scope.binding(parameter.name, declared_type(parameter.type))
+        if len(scope.variables) < len(relation.parameters):
+            raise Refusal.of("lang.duplicate", "This relation has a parameter twice.", relation.span)
+        return TypedRelation(dict(scope.variables.values()), scope.term(relation.body))
+
+    def attribute(self, expr: e.Attribute, base: Term) -> Term:
+        if base.type.kind != "element":
+            fixes = {
+                "name": "For the store of an effect, write `.store`.",
+                "set": "Go through it with `for`.",
+            }
+            raise mistyped(base, "an element", fixes.get(base.type.kind, ""))
+        library, name, sorts = self._library, expr.name, base.type.options
+        found = library.vocabulary.lookup(sorts, name)
+        if self.module.name in shipped_names():  # which never sees what a user declares
+            found = {sort: one for sort, one in found.items() if one.module in (None, *shipped_names())}
+        if not found:
+            fix = did_you_mean(name, {one for sort in sorts for one in library.vocabulary.attributes[sort]})
+            for unused in shipped_vocabulary().lookup(sorts, name).values():
+                fix = f"Add `use {unused.module}`, which declares it."
+            raise Refusal.of("lang.unknown_name", f"{base.type} has no attribute `{name}`.", expr.span, fix)
+        type_, *others = (one.type for one in found.values())
+        for other in others:
+            if (either := join(type_, other)) is None:
+                raise Refusal.of("lang.type", f"`{name}` has different types in {listing(found)}.", expr.span)
+            type_ = either
+        if base.type.optional or len(found) < len(sorts):
+            type_ = type_.or_none
+        defaults = filter(None, map(library.default, dict.fromkeys(found.values())))
+        reads = {name}.union(*(default.reads for default in defaults))
+        return compound(expr, type_, library.reader(base, found, type_.absent), base, reads=reads, form=".")
+
+    def constant(self, expr: e.Expr, hint: Type, variables: list[str]) -> Term:
+        """A word of an enumeration, an element of the design, or text."""
+        text, graph = dotted(expr) or "", self._library.graph
+        quoted = isinstance(expr, e.Name) and expr.quoted
+        if hint.kind == "text" and hint.options:
+            if text in hint.options:
+                return Term(expr, Type("text", (text,)), lambda _: text)
+            message = f"`{text}` is not one of {hint}."
+            raise Refusal.of("lang.unknown_name", message, expr.span, did_you_mean(text, hint.options))
+        wants_text = hint.kind in ("text", "name")
+        if (quoted and hint.kind != "element") or (wants_text and text in self._library.words):
+            return Term(expr, TEXT, lambda _: text)
+        sorts = hint.options if hint.kind == "element" else SORTS
+        exact = [one for one in graph.named(text) if one.sort in sorts]
+        named = exact or [one for one in graph.by_suffix.get(text, ()) if one.sort in sorts]
+        if len(named) == 1:
+            return _element(expr, named[0], text)
+        if named:
+            message = f"`{text}` could be {listing((f'`{one.id}`' for one in named), 'or')}."
+            raise Refusal.of("lang.unknown_name", message, expr.span)
+        known = [*variables, *SORTS] if hint.kind != "element" else variables
+        fix = did_you_mean(text, [*known, *(one.name for sort in sorts for one in graph.of_sort(sort))])
+        if wants_text:
+            fix = f'{did_you_mean(text, self._library.words)} For other text, write `"{text}"`.'.strip()
+        raise Refusal.of("lang.unknown_name", f"Nothing here is named `{text}`.", expr.span, fix)
+
+
+def _element(expr: e.Expr, original: Element, text: str) -> Term:
+    """A rule is also run on other graphs. Where one lacks the element, nothing in it equals the original."""
+
+    def run(env: Env) -> Element:
+        graph = env[WORLD].graph
+        named = graph.named(original.id) or graph.named(text)
+        return next((one for one in named if one.sort == original.sort), original)
+
+    return compound(expr, element(original.sort), run)

@@ -1,0 +1,112 @@
+"""Formulas once they are typed, and the setting in which they are evaluated."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from rebut.explore.limits import Limits
+from rebut.graph.elements import Element, Graph
+from rebut.graph.paths import Calls
+from rebut.graph.types import Type
+from rebut.model.expressions import Expr
+
+Env = dict[str, Any]
+"""The values of the variables in scope, and the `World` under the key `WORLD`."""
+Run = Callable[[Env], Any]
+WORLD = ""
+_LONG_LOOP = 50
+
+
+class OutOfTime(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class World:
+    """A graph, and what has been worked out about it. A `doubted` attribute reads as if it were not set."""
+
+    graph: Graph
+    limits: Limits = field(default_factory=Limits)
+    evidence: Mapping[Element, str] = field(default_factory=dict)
+    doubted: str = ""
+    known: dict[Any, Any] = field(default_factory=dict)
+
+    @cached_property
+    def calls(self) -> Calls:
+        return Calls(self.graph)
+
+    def doubting(self, attribute: str) -> "World":
+        other = World(self.graph, self.limits, self.evidence, attribute)
+        other.calls = self.calls
+        return other
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """`for key in source if condition`."""
+
+    key: str
+    source: "Term"
+    condition: "Term | None"
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """`run` evaluates it. The other fields keep its shape, from which a failure is explained.
+
+    `form` is the operator or function, `free` the variables that it reads, and `reads` the attributes, sorts
+    and functions. `enter` gives the variables for a relation's body, and `path` the path behind a value.
+    """
+
+    expr: Expr
+    type: Type
+    run: Run
+    form: str = ""
+    parts: tuple["Term", ...] = ()
+    loops: tuple[Loop, ...] = ()
+    free: frozenset[str] = frozenset()
+    reads: frozenset[str] = frozenset()
+    enter: Callable[[Env], Env] | None = None
+    path: Callable[[Env, Any], list[Element]] | None = None
+
+
+def compound(expr: Expr, type_: Type, run: Run, *parts: Term, form: str = "", **more: Any) -> Term:
+    """A term that reads whatever its parts and loops read."""
+    loops: tuple[Loop, ...] = more.get("loops", ())
+    inner = [*parts, *(term for loop in loops for term in (loop.source, loop.condition) if term)]
+    free = frozenset[str]().union(*(term.free for term in inner)) - {loop.key for loop in loops}
+    reads = frozenset[str](more.pop("reads", ())).union(*(term.reads for term in inner))
+    return Term(expr, type_, run if free else _once(run), form, parts, free=free, reads=reads, **more)
+
+
+def _once(run: Run) -> Run:
+    def remembered(env: Env) -> Any:
+        known = env[WORLD].known
+        if run not in known:
+            known[run] = run(env)
+        return known[run]
+
+    return remembered
+
+
+def binder(loops: tuple[Loop, ...]) -> Callable[[Env], Iterator[Env]]:
+    """Gives a function that puts each binding of `loops` into an environment in turn."""
+    if not loops:
+        return lambda env: iter((env,))
+    key, source, condition = loops[0].key, loops[0].source.run, loops[0].condition
+    selects = condition.run if condition else None
+    inner = binder(loops[1:]) if loops[1:] else None
+
+    def bind(env: Env) -> Iterator[Env]:
+        items = source(env)
+        if len(items) > _LONG_LOOP and env[WORLD].limits.out_of_time:
+            raise OutOfTime
+        for env[key] in items:
+            if selects is None or selects(env):
+                if inner:
+                    yield from inner(env)
+                else:
+                    yield env
+
+    return bind

@@ -1,0 +1,172 @@
+"""The attributes of each sort: those that the structure gives, and those that modules declare."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from rebut.graph.elements import Element
+from rebut.graph.types import (
+    ELEMENT,
+    NAME,
+    SORTS,
+    TEXT,
+    Type,
+    declared_type,
+    element,
+    set_of,
+    sort_named,
+)
+from rebut.model.expressions import Expr
+from rebut.model.structure import EFFECT_KINDS, AttributeDeclaration
+from rebut.report.refusals import Refusal
+from rebut.report.wording import did_you_mean
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """One that the structure gives has no `module`, and may be worked out from the others by `derive`."""
+
+    name: str
+    type: Type
+    settable: bool = False
+    default: Expr | None = None
+    module: str | None = None
+    assumed: bool = False
+    derive: Callable[[Element], Any] | None = None
+
+
+def ancestors(start: Element) -> dict[Element, None]:
+    found: dict[Element, None] = {}
+    outer = start.values["parent"]
+    while outer and outer not in found:
+        found[outer] = None
+        outer = outer.values["parent"]
+    return found
+
+
+def callers(node: Element) -> dict[Element, None]:
+    ports = node.all("provides")
+    edges = (edge for port in ports for edge in port.all("edges") if edge.values["provider"] is port)
+    emits = (emit for subscription in node.all("subscriptions") for emit in subscription.all("emitters"))
+    consumers = filter(None, (edge.values["consumer"] for edge in edges))
+    inner = (port.values["node"] for port in consumers if port.values["direction"] == "consumes")
+    senders = (emit.values["node"] or emit.values["parent"] for emit in emits)
+    return dict.fromkeys([*node.all("routes"), *inner, *senders])
+
+
+def _route_part(route: Element, index: int) -> str | None:
+    method, _, path = route.name.partition(" ")
+    return (method.upper(), path.strip())[index] if path else (None, method)[index]
+
+
+def _many(name: str, *sorts: str) -> Attribute:
+    return Attribute(name, set_of(element(*sorts)))
+
+
+def _maybe(name: str, *sorts: str) -> Attribute:
+    return Attribute(name, element(*sorts).or_none)
+
+
+_KIND = Attribute("kind", Type("text", EFFECT_KINDS))
+_TARGET = Attribute("target", NAME.or_none)
+_MOVABLE = Attribute("parent", element("Scope").or_none, settable=True)
+_OF_EVERY_SORT = [
+    Attribute("id", TEXT, derive=attrgetter("id")),
+    Attribute("name", TEXT, derive=attrgetter("name")),
+    Attribute("sort", Type("text", SORTS), derive=attrgetter("sort")),
+    Attribute("parent", ELEMENT.or_none),
+    Attribute("ancestors", set_of(ELEMENT), derive=ancestors),
+    Attribute("unresolved", set_of(TEXT)),
+    Attribute("redeclares", ELEMENT.or_none),
+]
+_OF_ONE_SORT = {
+    "Scope": [_MOVABLE, _many("nodes", "Node"), _many("grants", "Grant")],
+    "Node": [
+        _MOVABLE,
+        _maybe("node", "Node"),
+        *(_many(name, "Port") for name in ("ports", "provides", "consumes")),
+        _many("effects", "Effect"),
+        _many("subscriptions", "Subscription"),
+        _many("routes", "Route"),
+        _many("grants", "Grant"),
+        Attribute("callers", set_of(element("Node", "Route")), derive=callers),
+        Attribute("behaviour", TEXT.or_none, settable=True),
+        Attribute("evidence", Type("text", ("holds", "refuted"), optional=True)),
+    ],
+    "Port": [
+        Attribute("direction", Type("text", ("provides", "consumes"))),
+        _maybe("contract", "Contract"),
+        _maybe("node", "Node"),
+        _many("effects", "Effect"),
+        _many("edges", "Edge"),
+        _many("routes", "Route"),
+        _many("subscriptions", "Subscription"),
+        _many("grants", "Grant"),
+    ],
+    "Edge": [_maybe("provider", "Port"), _maybe("consumer", "Port")],
+    "Contract": [_many("ports", "Port")],
+    "Store": [_many("effects", "Effect")],
+    "Principal": [_many("grants", "Grant")],
+    "Effect": [
+        _KIND,
+        _TARGET,
+        _maybe("store", "Store"),
+        _maybe("node", "Node"),
+        _many("subscribers", "Subscription"),
+        Attribute("assumption", TEXT.or_none),
+    ],
+    "Subscription": [Attribute("topic", TEXT), _maybe("node", "Node"), _many("emitters", "Effect")],
+    "Route": [
+        _maybe("handler", "Node", "Port"),
+        _maybe("node", "Node"),
+        _many("effects", "Effect"),
+        _many("grants", "Grant"),
+        Attribute("method", TEXT.or_none, derive=lambda route: _route_part(route, 0)),
+        Attribute("path", TEXT, derive=lambda route: _route_part(route, 1)),
+    ],
+    "Grant": [
+        _KIND,
+        _TARGET,
+        _maybe("store", "Store"),
+        _maybe("holder", "Node", "Port", "Route", "Scope", "Principal"),
+    ],
+    "Waiver": [Attribute("subject", ELEMENT.or_none)],
+}
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.attributes: dict[str, dict[str, Attribute]] = {
+            sort: {one.name: one for one in (*_OF_EVERY_SORT, *_OF_ONE_SORT.get(sort, ()))} for sort in SORTS
+        }
+
+    def declare(self, declaration: AttributeDeclaration, module: str) -> None:
+        sorts, name, span = sort_named(declaration.sort), declaration.name, declaration.span
+        if sorts is None:
+            message = f"There is no sort `{declaration.sort}`."
+            raise Refusal.of("lang.unknown_name", message, span, did_you_mean(declaration.sort, SORTS))
+        type_ = declared_type(declaration.type)
+        default = declaration.default
+        attribute = Attribute(
+            name, type_ if default else type_.or_none, True, default, module, declaration.assumed
+        )
+        for sort in sorts.options:
+            earlier = self.attributes[sort].setdefault(name, attribute)
+            if earlier is not attribute:
+                origin = f", from the module `{earlier.module}`" if earlier.module else ""
+                message = f"{sort} already has the attribute `{name}`{origin}."
+                raise Refusal.of("lang.duplicate", message, span, "Use that one, or choose another name.")
+
+    def lookup(self, sorts: Iterable[str], name: str) -> dict[str, Attribute]:
+        """The attribute by sort, for those of `sorts` that have it."""
+        return {sort: self.attributes[sort][name] for sort in sorts if name in self.attributes[sort]}
+
+    def settable(self, sort: str) -> list[str]:
+        return [name for name, attribute in self.attributes[sort].items() if attribute.settable]
+
+    @property
+    def assumed(self) -> set[str]:
+        return {
+            one.name for attributes in self.attributes.values() for one in attributes.values() if one.assumed
+        }
