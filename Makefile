@@ -8,6 +8,7 @@ demo: $(READY)
 	$(BIN)/python examples/demo.py
 
 test: lint
+	$(BIN)/rebut check --modules --text
 	$(BIN)/pytest -q -n 2
 
 lint: $(READY)

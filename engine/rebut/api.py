@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, Unpack
 from rebut.calls import Call, Options, listed, tool
 from rebut.report.guidance import GuideReport
 from rebut.report.reports import Report
+from rebut.report.snapshots import SnapshotReport
 
 
 @tool
@@ -81,9 +82,18 @@ def check(
 
 
 @tool
+def check_modules(path: str | Path | None = None, **options: Unpack[Options]) -> Report:
+    """Does each invariant, shipped or the design's own, judge its examples as they say it should?"""
+    from rebut import examples
+
+    call = Call(path, options)
+    return examples.check_modules(call.design() if call.has_design else None, call.project, call.limits)
+
+
+@tool
 def graph_snapshot(
     path: str | Path | None = None, *, focus: str | None = None, **options: Unpack[Options]
-) -> Report:
+) -> SnapshotReport:
     """The application graph, or the part around `focus`, with its digest, findings and manifest."""
     from rebut.checking import snapshot
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, get_type_hints
 
 from rebut.explore.limits import Limits, Progress
-from rebut.project.files import Project
+from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Finding
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
@@ -52,6 +52,12 @@ class Call:
         """Each value as the language writes it."""
         given = self._options.get("constants") or {}
         return {name: str(v).lower() if isinstance(v, bool) else str(v) for name, v in given.items()}
+
+    @property
+    def has_design(self) -> bool:
+        """Whether one was named, or is in the usual place."""
+        named = self._path not in (None, DEFAULT_PATH) or self._options.get("source") is not None
+        return named or bool(self.project.design_files(DEFAULT_PATH))
 
     def design(self) -> "Design":
         from rebut.project.loading import load, with_constants

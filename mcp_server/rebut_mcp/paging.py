@@ -18,7 +18,7 @@ from rebut.report.reports import to_json
 
 MOST_REPLY_BYTES = 8000
 MOST_PIECE_BYTES = 2500
-MOST_REPEATED_BYTES = 800
+MOST_REPEATED_BYTES = 1000
 TEXT_PIECE = 200  # characters, of up to 12 bytes each once escaped
 REPORTS_KEPT = 8
 

@@ -51,7 +51,7 @@ class Check(OnAllMachines):
     """Check every claim and invariant that a design declares, or one claim given now. A failure comes
     with a counterexample."""
 
-    claim: str | None = Field(None, description="Such as `always charges <= 1` or `queued leadsto done`")
+    claim: str | None = Field(None, description="Such as `always n <= 1`, or an invariant's id")
 
 
 class Reach(OnAllMachines):

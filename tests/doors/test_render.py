@@ -1,10 +1,9 @@
-import io
 from dataclasses import dataclass, field
 
 from rich.console import Console
 
 from rebut.project.files import Project
-from rebut.render.text import render
+from rebut.render.text import as_text
 from rebut.report.findings import Finding, Missing, Operation
 from rebut.report.reports import ClaimResult, MachineResult, Report
 from rebut.report.verdicts import Verdict
@@ -18,9 +17,8 @@ class Extended(Report):
 
 def shown(root, *findings, kind=Report, width=100, **fields):
     report = kind(**{"verdict": Verdict.FAIL, "summary": "It fails.", "findings": findings} | fields)
-    console = Console(file=io.StringIO(), width=width, color_system=None)
-    console.print(render(report, Project(root)))
-    return [line.rstrip() for line in console.file.getvalue().splitlines()]
+    console = Console(width=width, color_system=None)
+    return as_text(report, Project(root), console).split("\n")
 
 
 def test_an_error_points_at_its_column_whatever_comes_before_it(tmp_path):

@@ -48,8 +48,13 @@ def check(
     options: Options,
     claim: Annotated[str | None, Option(metavar="TEXT", help="A property to check instead.")] = None,
     machine: Machine = None,
+    modules: Annotated[bool, Option("--modules", help="Test each invariant on its examples instead.")] = False,
 ) -> Report:
     """Check every declared claim, or one given now."""
+    if modules:
+        if claim or machine:
+            raise Refusal.of("input.argument", "`--modules` takes neither `--claim` nor `--machine`.")
+        return api.check_modules(path, **options)
     return api.check(path, claim=claim, machine=machine, **options)
 
 

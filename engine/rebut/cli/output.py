@@ -47,11 +47,9 @@ def show(report: Report, as_json: bool | None, root: Path) -> None:
     if as_json or (as_json is None and not on_terminal):
         print(json.dumps(report.to_json(), indent=2 if on_terminal else None))
         return
-    from rich.console import Console
+    from rebut.render.text import as_text
 
-    from rebut.render.text import render
-
-    Console(markup=False, emoji=False, highlight=False).print(render(report, Project(root)))
+    print(as_text(report, Project(root)))
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """A report on a terminal. The verdict comes last, where the eye is when the output stops."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import singledispatch
 from typing import Any
 
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from rebut.project.files import Project
@@ -18,9 +19,20 @@ from rebut.report.verdicts import Verdict
 from rebut.report.wording import counted
 
 
-def render(report: Report, project: Project) -> RenderableType:
+PIPED_WIDTH = 110
+
+
+def as_text(report: Report, project: Project, console: Console | None = None) -> str:
+    """Wrapped and coloured to suit `console`, which by default is standard output."""
     if isinstance(report, GuideReport) and report.text:
-        return plain(report.text.rstrip())
+        return plain(report.text.rstrip()).plain  # wrapping would break its examples
+    console = console or Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
+    with console.capture() as captured:
+        console.print(_whole(report, project))
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def _whole(report: Report, project: Project) -> RenderableType:
     sections = [
         *particulars(report),
         *map(FindingView(project), report.findings),
@@ -63,7 +75,8 @@ def _entry(name: str, value: Any) -> RenderableType:
 def _is_brief(value: Any) -> bool:
     if isinstance(value, list | dict):
         items = value.values() if isinstance(value, dict) else value
-        return not any(isinstance(item, list | dict) for item in items) and len(spelled(value)) < 100
+        flat = not any(isinstance(item, list | dict) for item in items)
+        return flat and (len(spelled(value)) < PIPED_WIDTH or not any(" " in str(item) for item in items))
     return "\n" not in str(value)
 
 
