@@ -85,7 +85,8 @@ class SystemMaker:
         match self.random.choice(["+", "-", "*", "min", "max", "//", "%", "select", "if", "truth"]):
             case "//" | "%" as operator:
                 divisor = t.ite(t.apply("==", right, 0), t.Fail(HALTS[0]), right)
-                return t.apply(operator, left, t.Const(-3) if right == t.Const(0) else divisor)
+                may_be_zero = right == t.Const(0) or t.is_doubtful(right)  # an unknown is chosen anew
+                return t.apply(operator, left, t.Const(-3) if may_be_zero else divisor)
             case "select":
                 index = (
                     t.apply("%", left, 3) if self.random.random() < 0.7 else t.within(left, 0, 2, HALTS[1])
