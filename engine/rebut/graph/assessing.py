@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
 from rebut.graph.elements import Element, Graph
 from rebut.graph.judging import Outcome, judge, tested_bindings
@@ -50,6 +51,7 @@ class _Grounds:
 class Assessment:
     """All the rules of a rulebook, or `only` one, on one graph. `evidence` is by the name of a machine."""
 
+    @collector_paused()
     def __init__(
         self,
         graph: Graph,

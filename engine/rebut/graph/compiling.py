@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from rebut.collector import collector_paused
 from rebut.graph.building import build_graph
 from rebut.graph.elements import Graph
 from rebut.graph.modules import modules_of, vocabulary_of
@@ -10,6 +11,7 @@ from rebut.model.design import Design
 from rebut.report.refusals import Errors
 
 
+@collector_paused()
 def compile_graph(design: Design, machines: Collection[str], errors: Errors) -> tuple[Graph, Rulebook]:
     modules = modules_of(design.declarations, errors)
     vocabulary = vocabulary_of((*modules.shipped, *modules.own), errors)

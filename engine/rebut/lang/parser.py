@@ -8,7 +8,9 @@ from typing import Any
 
 from lark import Lark, UnexpectedInput
 
+from rebut.collector import collector_paused
 from rebut.lang.syntax.advice import error_position, explain
+from rebut.lang.syntax.driver import Driver, Rejected
 from rebut.lang.syntax.graph import GraphBuilder
 from rebut.lang.syntax.lines import LineJoiner
 from rebut.model.declarations import Declaration, Property
@@ -45,19 +47,23 @@ def _parser() -> Lark:
         parser="lalr",
         start=["file", "lone_expression", "lone_property"],
         postlex=LineJoiner(),
-        propagate_positions=True,
         cache=str(tables),
     )
 
 
+@cache
+def _driver(start: str) -> Driver:
+    return Driver(_parser(), start)
+
+
+@collector_paused()
 def _parse(text: str, file: str, start: str) -> Any:
+    builder = GraphBuilder(parse_expression)
     try:
-        tree = _parser().parse(text, start)
-    except UnexpectedInput as error:
-        _syntax_errors(error, text, file, start).raise_if_any()
+        built = _driver(start).run(text, file, builder)
+    except Rejected:
+        _syntax_errors(text, file, start).raise_if_any()
         raise
-    builder = GraphBuilder(file, parse_expression)
-    built = builder.build(tree)
     builder.errors.raise_if_any()
     return built
 
@@ -70,10 +76,10 @@ def _first_error(text: str, start: str) -> UnexpectedInput | None:
     return None
 
 
-def _syntax_errors(first: UnexpectedInput, text: str, file: str, start: str) -> Errors:
+def _syntax_errors(text: str, file: str, start: str) -> Errors:
     """Explains an error, blanks what it spoils, and parses again for the next."""
     errors = Errors()
-    error: UnexpectedInput | None = first
+    error = _first_error(text, start)
     for _ in range(MOST_SYNTAX_ERRORS):
         if error is None:
             break

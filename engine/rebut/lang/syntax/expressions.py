@@ -1,4 +1,4 @@
-"""Builds expressions from the parse tree. Each method is named for its rule in `grammar/core.lark`."""
+"""Builds expressions as the parser finds them. Each method is named for its rule in `grammar/core.lark`."""
 
 import json
 import unicodedata
@@ -6,33 +6,19 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from lark import Token, Tree
-
 from rebut.model import expressions as e
 from rebut.model.declarations import Declaration, Import, Path
 from rebut.model.spelling import MILLISECONDS
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 
-MAX_DEPTH = 100
 MAX_DIGITS = 19
 _SAME_AS = {"is": "==", "is not": "!="}
 
 
 class ExpressionBuilder:
-    def __init__(self, file: str) -> None:
-        self._file = file
+    def __init__(self) -> None:
         self.errors = Errors()
-
-    def build(self, tree: Tree[Token], depth: int = 0) -> Any:
-        meta = tree.meta
-        span = Span(self._file)
-        if not meta.empty:
-            span = Span(self._file, meta.line, meta.column, meta.start_pos, meta.end_pos)
-        if depth > MAX_DEPTH:
-            raise Refusal.of("input.limit", f"This is nested past the limit of {MAX_DEPTH} levels.", span)
-        parts = [self.build(part, depth + 1) if isinstance(part, Tree) else part for part in tree.children]
-        return getattr(self, tree.data)(span, *parts)
 
     def complain(self, message: str, span: Span, fix: str = "") -> None:
         self.errors.add(Refusal.of("lang.syntax", message, span, fix))
@@ -59,15 +45,15 @@ class ExpressionBuilder:
     def import_(self, span: Span, path: str, alias: str | None) -> Import:
         return Import(path, alias or "", span=span)
 
-    def word(self, _: Span, token: Token) -> str:
-        return unicodedata.normalize("NFC", str(token))
+    def word(self, _: Span, token: str) -> str:
+        return unicodedata.normalize("NFC", token)
 
-    def text(self, span: Span, token: Token) -> str:
+    def text(self, span: Span, token: str) -> str:
         try:
             return unicodedata.normalize("NFC", json.loads(token, strict=False).encode().decode())
         except ValueError:
             self.complain("This text has a bad escape.", span, "Write a backslash as `\\\\`.")
-            return str(token)
+            return token
 
     def path(self, span: Span, *parts: str) -> Path:
         return Path(parts, span=span)
@@ -77,21 +63,21 @@ class ExpressionBuilder:
             raise Refusal.of("input.limit", f"This number is past the limit of {MAX_DIGITS} digits.", span)
         return Fraction(digits)
 
-    def integer(self, span: Span, token: Token) -> e.Expr:
+    def integer(self, span: Span, token: str) -> e.Expr:
         return e.Literal(int(self._number(span, token)), span=span)
 
-    def decimal(self, span: Span, token: Token) -> e.Expr:
+    def decimal(self, span: Span, token: str) -> e.Expr:
         return e.Literal(self._number(span, token), span=span)
 
-    def duration(self, span: Span, token: Token) -> e.Expr:
+    def duration(self, span: Span, token: str) -> e.Expr:
         digits = token.rstrip("mshd")
         milliseconds = self._number(span, digits) * MILLISECONDS[token[len(digits) :]]
         if milliseconds.denominator != 1:
             self.complain("A duration is a whole number of milliseconds.", span)
         return e.Duration(int(milliseconds), span=span)
 
-    def constant(self, span: Span, token: Token) -> e.Expr:
-        return e.Literal({"true": True, "false": False, "none": None}[str(token)], span=span)
+    def constant(self, span: Span, token: str) -> e.Expr:
+        return e.Literal({"true": True, "false": False, "none": None}[token], span=span)
 
     def bare_name(self, span: Span, text: str) -> e.Expr:
         return e.Name(text, span=span)
@@ -119,11 +105,11 @@ class ExpressionBuilder:
         self.complain("A transition without a name is written `source->target`.", span)
         return source
 
-    def unary(self, span: Span, operator: Token, operand: e.Expr) -> e.Expr:
-        return e.Unary(str(operator), operand, span=span)
+    def unary(self, span: Span, operator: str, operand: e.Expr) -> e.Expr:
+        return e.Unary(operator, operand, span=span)
 
-    def binary(self, span: Span, left: e.Expr, operator: Token, right: e.Expr) -> e.Expr:
-        return e.Binary(str(operator), left, right, span=span)
+    def binary(self, span: Span, left: e.Expr, operator: str, right: e.Expr) -> e.Expr:
+        return e.Binary(operator, left, right, span=span)
 
     def conjunction(self, span: Span, *operands: e.Expr) -> e.Expr:
         return e.Logic("and", operands, span=span)

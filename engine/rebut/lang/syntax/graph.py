@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from lark import Token
-
 from rebut.lang.syntax.machines import MachineBuilder
 from rebut.model import structure as s
 from rebut.model.declarations import Declaration, Parameter, Path
@@ -27,8 +25,8 @@ class GraphBuilder(MachineBuilder):
     component_sort = effect_kind = edit_kind = MachineBuilder.keywords
     key = MachineBuilder.word
 
-    def __init__(self, file: str, parse_expression: Callable[[str, str], Expr]) -> None:
-        super().__init__(file)
+    def __init__(self, parse_expression: Callable[[str, str], Expr]) -> None:
+        super().__init__()
         self._parse_expression = parse_expression
 
     def setting(self, span: Span, name: str, value: Expr) -> s.Setting:
@@ -42,8 +40,8 @@ class GraphBuilder(MachineBuilder):
             self.complain(f"A block belongs to one {keyword}.", span, fix)
         return tuple([s.Component(sort, name, members or (), span=span) for name in names])
 
-    def port(self, span: Span, keyword: Token, name: str, contract: Path, members: Members | None) -> s.Port:
-        direction: Any = str(keyword)
+    def port(self, span: Span, keyword: str, name: str, contract: Path, members: Members | None) -> s.Port:
+        direction: Any = keyword
         return s.Port(direction, name, contract, members or (), span=span)
 
     def effect(self, span: Span, permission: Permission, members: Members | None) -> s.Effect:
@@ -58,7 +56,7 @@ class GraphBuilder(MachineBuilder):
     def opaque(self, span: Span, target: Path, assumption: str | None, members: Members | None) -> s.Effect:
         return s.Effect("opaque", target, members or (), (assumption or "").strip(), span=span)
 
-    def subscriptions(self, span: Span, _: Token, topics: tuple[Path, ...], block: Members | None) -> Members:
+    def subscriptions(self, span: Span, _: str, topics: tuple[Path, ...], block: Members | None) -> Members:
         return tuple(s.Subscription(str(topic), block or (), span=span) for topic in topics)
 
     def route(self, span: Span, name: str, handler: Path | None, members: Members | None) -> s.Route:
@@ -82,7 +80,7 @@ class GraphBuilder(MachineBuilder):
         return tuple(s.Use(module, span=span) for module in modules)
 
     def attribute_(
-        self, span: Span, assumed: Token | None, sort: str, name: str, type_: Expr, default: Expr | None
+        self, span: Span, assumed: str | None, sort: str, name: str, type_: Expr, default: Expr | None
     ) -> s.AttributeDeclaration:
         return s.AttributeDeclaration(sort, name, type_, default, bool(assumed), span=span)
 
@@ -96,7 +94,7 @@ class GraphBuilder(MachineBuilder):
             keyword, value = ("for", part) if isinstance(part, Clause) else part
             if keyword == "for" and {"for", "require"} <= cases[-1].keys():
                 cases.append({})
-            (cases[-1] if keyword in _OF_A_CASE else whole).setdefault(str(keyword), []).append(value)
+            (cases[-1] if keyword in _OF_A_CASE else whole).setdefault(keyword, []).append(value)
         return s.Invariant(
             name,
             sentence or "",
@@ -129,7 +127,7 @@ class GraphBuilder(MachineBuilder):
             self.complain(f"This invariant has `{keyword}` twice.", span)
         return first
 
-    def repair(self, span: Span, weakens: Token | None, *parts: Any) -> tuple[str, s.Repair]:
+    def repair(self, span: Span, weakens: str | None, *parts: Any) -> tuple[str, s.Repair]:
         text, condition, clauses, *edits = parts
         if not edits:
             self.complain("A repair needs an operation.", span, "Use `add`, `replace`, `remove` or `set`.")
@@ -141,7 +139,7 @@ class GraphBuilder(MachineBuilder):
             self.complain(f"This is not the form of `{op}`.", span, f"Write `{form}`.")
         return s.Edit(op, target, text, span=span)
 
-    def example(self, span: Span, outcome: Token, *members: Declaration | Members) -> tuple[str, s.Example]:
+    def example(self, span: Span, outcome: str, *members: Declaration | Members) -> tuple[str, s.Example]:
         return "example", s.Example(outcome == "fails", self.declarations(span, *members), span=span)
 
     def template(self, span: Span, text: str) -> s.Template:

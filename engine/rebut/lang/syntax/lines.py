@@ -11,21 +11,29 @@ _OPERATORS = {
 }
 
 
-class LineJoiner(PostLex):
+class Lines:
     """Drops a line end inside brackets and set literals, and after an operator or colon."""
 
+    def __init__(self) -> None:
+        self._joined = [False]  # for each open bracket, whether line ends inside it are dropped
+        self._after_operator = False
+
+    def drops(self, text: str, kind: str) -> bool:
+        """To be asked of each token in turn."""
+        joined = self._joined
+        if text == "\n" and (self._after_operator or joined[-1]):
+            return True
+        if text in {"(", "[", "{"}:
+            joined.append(text != "{" or self._after_operator or joined[-1])
+        elif text in {")", "]", "}"} and len(joined) > 1:
+            joined.pop()
+        self._after_operator = text in _OPERATORS and kind != "NAME"
+        return False
+
+
+class LineJoiner(PostLex):
     always_accept = ("_SEP",)
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        joined = [False]  # for each open bracket, whether line ends inside it are dropped
-        after_operator = False
-        for token in stream:
-            text = token.value
-            if text == "\n" and (after_operator or joined[-1]):
-                continue
-            if text in ("(", "[", "{"):
-                joined.append(text != "{" or after_operator or joined[-1])
-            elif text in (")", "]", "}") and len(joined) > 1:
-                joined.pop()
-            after_operator = text in _OPERATORS and token.type != "NAME"
-            yield token
+        lines = Lines()
+        return (token for token in stream if not lines.drops(token.value, token.type))

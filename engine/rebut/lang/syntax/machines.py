@@ -1,9 +1,7 @@
-"""Builds machines from the parse tree. Each method is named for its rule in `grammar/machines.lark`."""
+"""Builds machines as the parser finds them. Each method is named for its rule in `grammar/machines.lark`."""
 
 from dataclasses import replace
 from typing import Any
-
-from lark import Token
 
 from rebut.lang.syntax.expressions import ExpressionBuilder
 from rebut.model import declarations as d
@@ -44,7 +42,7 @@ class MachineBuilder(ExpressionBuilder):
     def type_alias(self, span: Span, name: str, type_: Expr) -> d.TypeAlias:
         return d.TypeAlias(name, type_, span=span)
 
-    def variable(self, span: Span, ghost: Token | None, name: str, type_: Expr, initial: Expr) -> d.Variable:
+    def variable(self, span: Span, ghost: str | None, name: str, type_: Expr, initial: Expr) -> d.Variable:
         return d.Variable(name, type_, initial, bool(ghost), span=span)
 
     def events(self, span: Span, keywords: str, *events: tuple[str, Parameters, Expr | None]) -> Members:
@@ -90,14 +88,14 @@ class MachineBuilder(ExpressionBuilder):
         )
 
     def history(
-        self, span: Span, deep: Token | None, name: str, default: Paths | None, body: Body | None
+        self, span: Span, deep: str | None, name: str, default: Paths | None, body: Body | None
     ) -> d.History:
         return d.History(name, bool(deep), default or (), body or (), span=span)
 
-    def start_(self, span: Span, _: Token, targets: Paths, body: Body | None) -> d.Start:
+    def start_(self, span: Span, _: str, targets: Paths, body: Body | None) -> d.Start:
         return d.Start(targets, body or (), span=span)
 
-    def hook(self, span: Span, moment: Token, body: Body) -> d.Hook:
+    def hook(self, span: Span, moment: str, body: Body) -> d.Hook:
         return d.Hook("entry" if moment == "entry" else "exit", body, span=span)
 
     def final_when(self, span: Span, condition: Expr) -> d.FinalWhen:
@@ -118,7 +116,7 @@ class MachineBuilder(ExpressionBuilder):
 
     def _detailed(self, transition: d.Transition, manner: str, *rest: Any) -> d.Transition:
         *details, body = rest
-        fields = {_DETAIL_FIELDS.get(keyword, str(keyword)): value for keyword, value in details}
+        fields = {_DETAIL_FIELDS.get(keyword, keyword): value for keyword, value in details}
         if len(fields) < len(details):
             self.complain("This transition has the same clause twice.", transition.span)
         return replace(
@@ -148,7 +146,7 @@ class MachineBuilder(ExpressionBuilder):
     def mutation(self, span: Span, call: Expr) -> d.Statement:
         return d.Mutation(call, span=span)
 
-    def assumption(self, span: Span, kind: Any, each: Token | None, subjects: tuple[Expr, ...]) -> Members:
+    def assumption(self, span: Span, kind: Any, each: str | None, subjects: tuple[Expr, ...]) -> Members:
         return tuple(d.Assumption(kind, subject, bool(each), span=span) for subject in subjects)
 
     def claim(
@@ -172,18 +170,18 @@ class MachineBuilder(ExpressionBuilder):
     ) -> d.Property:
         return replace(pattern, tolerating=faults, span=span, **scope or {})
 
-    def prefix_pattern(self, span: Span, keyword: Token, *operands: Expr) -> d.Property:
-        return d.Property(str(keyword), operands, span=span)
+    def prefix_pattern(self, span: Span, keyword: str, *operands: Expr) -> d.Property:
+        return d.Property(keyword, operands, span=span)
 
     def infix_pattern(
-        self, span: Span, left: Expr, keyword: Token, right: Expr, limit: Expr | None = None
+        self, span: Span, left: Expr, keyword: str, right: Expr, limit: Expr | None = None
     ) -> d.Property:
-        return d.Property(str(keyword), (left, right), limit, span=span)
+        return d.Property(keyword, (left, right), limit, span=span)
 
     def at_most(self, span: Span, limit: Expr, condition: Expr) -> d.Property:
         return d.Property("at most", (condition,), limit, span=span)
 
-    def cost_pattern(self, span: Span, _: Token, comparison: str, limit: Expr) -> d.Property:
+    def cost_pattern(self, span: Span, _: str, comparison: str, limit: Expr) -> d.Property:
         if comparison not in ("<=", "<"):
             self.complain("A cost has an upper limit.", span, "Write `cost <= n`.")
         return d.Property("cost", (), limit, comparison, span=span)
@@ -199,7 +197,7 @@ class MachineBuilder(ExpressionBuilder):
     def before(self, _: Span, closes: Expr) -> dict[str, Any]:
         return {"scope": "before", "closes": closes}
 
-    def after(self, _: Span, __: Token, opens: Expr, closes: Expr | None) -> dict[str, Any]:
+    def after(self, _: Span, __: str, opens: Expr, closes: Expr | None) -> dict[str, Any]:
         return {"scope": "until" if closes else "after", "opens": opens, "closes": closes}
 
     def between(self, _: Span, opens: Expr, closes: Expr) -> dict[str, Any]:
