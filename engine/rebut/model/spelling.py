@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from rebut.model import expressions as e
+from rebut.model.declarations import Property
 
 MILLISECONDS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 RESERVED = {"and", "or", "not", "in", "is", "if", "else", "for", "implies", "true", "false", "none"}
@@ -32,6 +33,13 @@ _TYPE_FORMS = {
     "record": "record {}",
     "bound": "bound {}",
     "optional": "{}?",
+}
+_SCOPES = {
+    "": "",
+    "before": " before {}",
+    "after": " after {}",
+    "between": " between ({}, {})",
+    "until": " after {} until {}",
 }
 
 
@@ -117,3 +125,29 @@ def _spell(expr: e.Expr, level: int) -> str:
 def spell_clause(clause: e.Clause) -> str:
     condition = f" if {spell(clause.condition, 1)}" if clause.condition else ""
     return f"for {spell_name(clause.name)} in {spell(clause.source, 1)}{condition}"
+
+
+def spell_property(stated: Property) -> str:
+    operands = [spell(operand) for operand in stated.operands]
+    limit = spell(stated.limit, _BINDING["atom"]) if stated.limit else ""
+    match stated.kind:
+        case "at most":
+            text = f"at most {limit} {operands[0]}"
+        case "precedes" | "leadsto" | "refines" | "equivalent":
+            text = f" {stated.kind} ".join(operands) + (f" within {limit}" if limit else "")
+        case "commute" | "paired" | "atomic":
+            text = f"{stated.kind} ({', '.join(operands)})"
+        case "handles":
+            text = "handles all events"
+        case "cost":
+            text = f"cost {stated.comparison} {limit}"
+        case "probability":
+            text = f"probability {spell(stated.operands[0], _BINDING['..'])} {stated.comparison} {limit}"
+        case _:
+            text = f"{stated.kind} {(' from ' if stated.kind == 'recovery' else ' ').join(operands)}"
+    ends = (spell(end) for end in (stated.opens, stated.closes) if end)
+    return (
+        text
+        + _SCOPES[stated.scope].format(*ends)
+        + (f" tolerating {spell(stated.tolerating)}" if stated.tolerating else "")
+    )

@@ -239,3 +239,21 @@ def can_halt(term: Term) -> bool:
 
 def is_doubtful(term: Term) -> bool:
     return any(isinstance(part, Unknown) for part in subterms(term))
+
+
+def substitute(term: Term, replacement: Callable[[Slot], Term]) -> Term:
+    if isinstance(term, Slot):
+        return replacement(term)
+    inner = tuple(substitute(part, replacement) for part in parts(term))
+    match term:
+        case Apply(name):
+            return Apply(name, *inner)
+        case Not():
+            return Not(*inner)
+        case And() | Or():
+            return type(term)(inner)
+        case Select():
+            return Select(inner[0], inner[1:])
+        case Within(_, low, high, halt):
+            return Within(inner[0], low, high, halt)
+    return term

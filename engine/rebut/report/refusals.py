@@ -1,10 +1,13 @@
 """Bad input: an exception inside the library, and a `refused` report outside it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import Self, TypeVar
 
 from rebut.report.findings import Finding, Span
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Refusal(Exception):
@@ -44,6 +47,19 @@ class Errors:
     def raise_if_any(self) -> None:
         if self._findings:
             raise Refusal(*sorted(self._findings.values(), key=_reading_order))
+
+
+def each(check: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Checks every item, and refuses with the errors of them all rather than only of the first."""
+    results, refusals = [], []
+    for item in items:
+        try:
+            results.append(check(item))
+        except Refusal as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise Refusal(*(finding for refusal in refusals for finding in refusal.findings))
+    return results
 
 
 def _reading_order(finding: Finding) -> list[str]:

@@ -1,0 +1,61 @@
+"""Two transitions for one event, or two urgent ones of one machine, that are surely enabled together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rebut.behaviour.coverage import blamed
+from rebut.behaviour.exploration import Exploration, View
+from rebut.behaviour.rules import CAN_HAPPEN
+from rebut.explore.traces import Run
+from rebut.model.system import Label, Rank, Step
+from rebut.report.findings import Finding
+from rebut.report.wording import listing
+
+Rivals = dict[tuple[str, ...], set[Label]]
+"""The labels that compete, by the transitions that they fire."""
+
+
+def choices(exploration: Exploration) -> Iterator[Finding]:
+    view, reported = exploration.view(CAN_HAPPEN), set()
+    for rivals in _contests(exploration):
+        if len(rivals) < 2 or not (run := _run_to_contest(view, rivals)):
+            continue
+        labels = set().union(*rivals.values())
+        edges = [edge for edge in view.graph.edges_from(run.end) if view.graph.label(edge) in labels]
+        blames = [blamed(exploration, run.then(hop)) for hop in exploration.hops(edges)]
+        elements = tuple(dict.fromkeys(element for some, _ in blames for element in some))
+        if elements not in reported:
+            reported.add(elements)
+            names = listing(f"`{element}`" for element in elements)
+            yield Finding.of(
+                "machine.choice",
+                f"{names} compete where this run ends. Each was explored.",
+                elements=elements,
+                location=str(blames[0][1]),
+                witness=exploration.trace(run),
+            )
+
+
+def _contests(exploration: Exploration) -> list[Rivals]:
+    # Two receipts from an unordered channel may be of two messages.
+    unordered = {
+        channel.signal for channel in exploration.chart.channels if "unordered" in channel.properties
+    }
+    contests: dict[Step | str, Rivals] = {}
+    for label in exploration.labels:
+        step = label.step
+        competes = step.signal not in unordered if step.signal else step.rank is Rank.URGENT
+        if competes and label.fired and not label.doubts:
+            fired = tuple(f"{mark.instance}.{mark.transition}" for mark in label.fired)
+            contests.setdefault(step if step.signal else step.instance, {}).setdefault(fired, set()).add(
+                label
+            )
+    return list(contests.values())
+
+
+def _run_to_contest(view: View, rivals: Rivals) -> Run | None:
+    offered = np.zeros(view.graph.size, np.int32)
+    for labels in rivals.values():
+        offered += view.graph.left_by(view.graph.edges(labels.__contains__))
+    return view.run_to(offered > 1)

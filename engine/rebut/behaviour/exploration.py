@@ -1,0 +1,256 @@
+"""A machine's state space, searched as far as a question needs and read as a rule allows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rebut.behaviour.rules import Rule
+from rebut.explore import interpreter
+from rebut.explore.graphs import StateGraph
+from rebut.explore.limits import Limits
+from rebut.explore.search import Search
+from rebut.explore.space import NOWHERE, UNDEFINED, Mask, Space, Stop
+from rebut.explore.traces import Hop, Move, Run, replay, tell
+from rebut.lang.machines import Machine
+from rebut.model.chart import Assumption, Chart
+from rebut.model.marks import Doubt, Halt
+from rebut.model.programs import terms_of
+from rebut.model.system import Label, StepKind, TransitionSystem
+from rebut.model.terms import Const, Term, Unknown, subterms
+from rebut.report.witnesses import Trace
+
+GLANCE = 200_000
+"""How many configurations are searched before asking whether they already hold the answer."""
+
+
+class Exploration:
+    def __init__(self, chart: Chart, space: Space, start_halts: Iterable[Label], limits: Limits) -> None:
+        self.chart, self.space, self.limits = chart, space, limits
+        self.start_halts = list(start_halts)
+        self._replayed: dict[Run, list[Move]] = {}
+        self._truths: dict[Term, NDArray[np.int8]] = {}
+
+    @cached_property
+    def graph(self) -> StateGraph:
+        return StateGraph(self.space)
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        """Every label in use, in an order that does not depend on the engine."""
+        order = {step: number for number, step in enumerate(self.space.system.steps)}
+        first_use = self.space.first_use
+        return sorted(first_use, key=lambda label: (first_use[label], order[label.step], repr(label.marks)))
+
+    def labels_of(self, edges: Mask) -> list[Label]:
+        used = {self.space.labels[number] for number in np.unique(self.graph.labels[edges])}
+        return [label for label in self.labels if label in used]
+
+    @cached_property
+    def start_doubts(self) -> list[Doubt]:
+        parts = (part for term in terms_of(self.space.system.start.body) for part in subterms(term))
+        return [part.doubt for part in parts if isinstance(part, Unknown)]
+
+    def halts(self, *kinds: str) -> list[Halt]:
+        found = (label.halt for label in (*self.start_halts, *self.labels))
+        return list(dict.fromkeys(halt for halt in found if halt and halt.kind in kinds))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether every run was followed to its end, or to a bound that the design declares."""
+        return self.space.stop is None and not self.halts("range", "limit") and len(self.space) > 0
+
+    @property
+    def bounds(self) -> tuple[str, ...]:
+        return tuple(sorted({halt.message for halt in self.halts("bound")}))
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the rules for failing and for passing read the same steps, events aside."""
+        return self.is_whole and not self.bounds and not self.space.system.has_unknowns
+
+    def _truth(self, condition: Term) -> NDArray[np.int8]:
+        if isinstance(condition, Const):
+            return np.full(len(self.space), condition.value, np.int8)
+        if condition not in self._truths:
+            self._truths[condition] = self.space.configurations.truth(condition)
+        return self._truths[condition]
+
+    def where(self, condition: Term) -> Mask:
+        return np.asarray(self._truth(condition) == 1)
+
+    def where_undefined(self, condition: Term) -> Mask:
+        return np.asarray(self._truth(condition) == UNDEFINED)
+
+    @cached_property
+    def expanded(self) -> Mask:
+        return np.arange(len(self.space)) < self.space.expanded
+
+    @cached_property
+    def initial(self) -> Mask:
+        return np.arange(len(self.space)) < self.space.initial
+
+    @cached_property
+    def surely_initial(self) -> Mask:
+        if not self.start_doubts:
+            return self.initial
+        starts = islice(interpreter.initial(self.space.system), GLANCE)
+        sure = {start.configuration for start in starts if not start.label.doubts}
+        mask = self.initial.copy()
+        mask[: self.space.initial] = [self.space.configurations[n] in sure for n in range(self.space.initial)]
+        return mask
+
+    def hops(self, edges: Iterable[int]) -> tuple[Hop, ...]:
+        return tuple(Hop(self.graph.label(edge), int(self.graph.targets[edge])) for edge in edges)
+
+    def first_run_to(self, number: int) -> Run:
+        """The way by which the search found a configuration, which is a shortest one."""
+        hops = []
+        while (parent := int(self.space.parents[number])) != NOWHERE:
+            hops.append(Hop(None, number))
+            number = parent
+        return Run(number, tuple(reversed(hops)))
+
+    def moves(self, run: Run) -> list[Move]:
+        if run not in self._replayed:
+            self._replayed[run] = replay(self.space, run)
+        return self._replayed[run]
+
+    def trace(self, run: Run) -> Trace:
+        return tell(self.chart, self.space.configurations[run.start], self.moves(run), run.loop_from)
+
+    def view(self, rule: Rule, assumptions: Iterable[Assumption] = ()) -> "View":
+        return View(self, rule, tuple(assumptions))
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """An exploration as one rule reads it. With `faults`, no other kind of fault strikes."""
+
+    exploration: Exploration
+    rule: Rule
+    assumptions: tuple[Assumption, ...] = ()
+    faults: frozenset[str] | None = None
+
+    @property
+    def graph(self) -> StateGraph:
+        return self.exploration.graph
+
+    def may_take(self, label: Label) -> bool:
+        allowed = self.faults is None or not label.step.fault or label.step.fault in self.faults
+        return allowed and (self.rule.doubtful_runs or not label.doubts)
+
+    def is_enabled(self, label: Label) -> bool:
+        """Whether a design may count on this step being possible."""
+        return label.step.kind is not StepKind.FAULT and (self.rule.doubtful_exits or not label.doubts)
+
+    def is_exit(self, label: Label) -> bool:
+        supplied = self.rule.every_event or any(one.subject.matches(label) for one in self.assumptions)
+        return self.is_enabled(label) and (supplied or label.step.kind is not StepKind.EVENT)
+
+    @cached_property
+    def taken(self) -> Mask:
+        return self.graph.edges(self.may_take)
+
+    @cached_property
+    def exits(self) -> Mask:
+        return self.graph.edges(self.is_exit)
+
+    @property
+    def starts(self) -> Mask:
+        return self.exploration.initial if self.rule.doubtful_runs else self.exploration.surely_initial
+
+    @cached_property
+    def takes_everything(self) -> bool:
+        return all(map(self.may_take, self.exploration.labels)) and self.starts is self.exploration.initial
+
+    @cached_property
+    def reachable(self) -> Mask:
+        if self.takes_everything:
+            return np.ones(len(self.exploration.space), bool)
+        return self.graph.forward(self.starts, self.taken)
+
+    def unseen_after(self, edges: Mask) -> Mask:
+        """The configurations from which one of `edges` leads to something that the search did not see."""
+        return ~self.exploration.expanded | self.graph.left_by(edges & self.graph.halted)
+
+    def run_to(self, goals: Mask, edges: Mask | None = None) -> Run | None:
+        """A shortest run to one of `goals`, along `edges` or else along every step that it may take."""
+        if not goals.any():
+            return None
+        if edges is None and self.takes_everything and not self.exploration.space.system.has_unknowns:
+            return self.exploration.first_run_to(int(goals.argmax()))
+        path = self.graph.path(self.starts, goals, self.taken if edges is None else edges)
+        return Run(path[0], self.exploration.hops(path[1])) if path else None
+
+    def run_ending_with(self, wanted: Callable[[Label], object]) -> Run | None:
+        """A shortest run whose last step is a wanted one. It may be a step that halts."""
+        space = self.exploration.space
+        labels = [label for label in self.exploration.labels if wanted(label) and self.may_take(label)]
+        if not labels:
+            return None
+        if space.edges is None:
+            run = self.exploration.first_run_to(space.first_use[labels[0]])
+            assert labels[0].halt, "without edges only the target of a halt is known"
+            return run.then(Hop(labels[0], NOWHERE))
+        edges = self.graph.edges(set(labels).__contains__)
+        return self.run_along(edges)
+
+    def run_along(self, edges: Mask) -> Run | None:
+        """A shortest run whose last step is one of `edges`."""
+        if not (run := self.run_to(self.graph.left_by(edges))):
+            return None
+        last = next(edge for edge in self.graph.edges_from(run.end) if edges[edge])
+        return run.then(*self.exploration.hops([last]))
+
+
+class Explorer:
+    """Searches a machine and its observers. The claims that need no observer share one search."""
+
+    def __init__(self, machine: Machine, limits: Limits, keep_edges: bool) -> None:
+        self.machine, self.limits = machine, limits
+        self._search = self._new_search(machine.system, keep_edges, limits)
+        self._own: Exploration | None = None
+        self._own_is_final = False
+
+    def rounds(self, system: TransitionSystem, keep_edges: bool) -> Iterator[Exploration]:
+        """A glance, and then, if that was not all there is, the full search."""
+        if system is self.machine.system:
+            yield self.own(glance=True)
+            if not self._own_is_final:
+                yield self.own(glance=False)
+            return
+        search = self._new_search(system, keep_edges, self.limits)
+        yield (first := self._run(search, GLANCE))
+        if self._is_only_a_glance(first):
+            yield self._run(search, None)
+
+    def own(self, glance: bool) -> Exploration:
+        """The machine without observers: at least a glance at it, or else as much as the limits allow."""
+        if self._own is None or not (glance or self._own_is_final):
+            self._own = self._run(self._search, GLANCE if glance else None)
+            self._own_is_final = not glance or not self._is_only_a_glance(self._own)
+        return self._own
+
+    def with_edges(self, exploration: Exploration) -> Exploration:
+        """The same configurations again, if the first search did not keep their edges."""
+        space = exploration.space
+        if space.edges:
+            return exploration
+        limits = replace(self.limits, max_states=len(space))
+        again = self._run(self._new_search(space.system, True, limits), None)
+        if exploration is self._own and len(again.space) == len(space) and again.space.stop == space.stop:
+            self._own = again
+        return again
+
+    def _is_only_a_glance(self, exploration: Exploration) -> bool:
+        return exploration.space.stop is Stop.STATES and len(exploration.space) < self.limits.max_states
+
+    def _new_search(self, system: TransitionSystem, keep_edges: bool, limits: Limits) -> Search:
+        return Search(system, limits, keep_edges or system.has_unknowns)
+
+    def _run(self, search: Search, max_states: int | None) -> Exploration:
+        return Exploration(self.machine.chart, search.run(max_states), search.start_halts, self.limits)

@@ -1,0 +1,144 @@
+"""Looks for a run that never leaves a set of configurations: one that stops there, or a fair cycle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rebut.behaviour.exploration import View
+from rebut.behaviour.inquiry import Breach, Inquiry
+from rebut.explore.graphs import StateGraph
+from rebut.explore.space import Ids, Mask
+from rebut.explore.traces import Run
+from rebut.model.system import Label, StepKind
+from rebut.model.terms import FALSE
+
+
+@dataclass(frozen=True)
+class Fairness:
+    """Some steps that a run must take again and again if they are enabled for good or, if strong, often."""
+
+    covers: Callable[[Label], bool]
+    strong: bool = False
+
+    def enabled(self, view: View) -> Mask:
+        return view.graph.left_by(
+            view.graph.edges(lambda label: self.covers(label) and view.is_enabled(label))
+        )
+
+    def taken(self, graph: StateGraph) -> Mask:
+        return graph.edges(lambda label: self.covers(label) and not label.step.fault)
+
+
+def fairness(view: View) -> list[Fairness]:
+    """Each machine's own steps, each timer and time itself are weakly fair. The rest is assumed."""
+    steps = [label.step for label in view.exploration.labels]
+    machines = dict.fromkeys(step.instance for step in steps if step.kind is StepKind.OWN)
+    timers = dict.fromkeys(step.timer for step in steps if step.timer)
+    return [
+        *(Fairness(_own_steps_of(machine)) for machine in machines),
+        *(Fairness(_steps_of_timer(timer)) for timer in timers),
+        *(
+            [Fairness(lambda label: label.step.kind is StepKind.TIME)]
+            if view.exploration.chart.timers
+            else []
+        ),
+        *(
+            Fairness(one.subject.matches, one.kind == "strongly fair")
+            for one in view.assumptions
+            if one.kind != "available"
+        ),
+    ]
+
+
+def _own_steps_of(machine: str) -> Callable[[Label], bool]:
+    return lambda label: label.step.kind is StepKind.OWN and label.step.instance == machine
+
+
+def _steps_of_timer(timer: object) -> Callable[[Label], bool]:
+    return lambda label: label.step.timer == timer
+
+
+def seek_unfinished(inquiry: Inquiry, view: View) -> Breach | None:
+    if inquiry.observed.pending == FALSE:
+        return None
+    return staying_in(view, view.exploration.where(inquiry.observed.pending), view.taken)
+
+
+def seek_avoidance(inquiry: Inquiry, view: View) -> Breach | None:
+    """A whole run that never commits a safety failure."""
+    innocent = ~view.exploration.where(inquiry.observed.broken)
+    return staying_in(view, innocent, view.taken & innocent[view.graph.sources])
+
+
+def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
+    """A run that comes to `region` along `approach`, and is never made to leave it."""
+    graph, constraints = view.graph, fairness(view)
+    compelled = graph.edges(
+        lambda label: view.is_enabled(label) and any(one.covers(label) for one in constraints)
+    )
+    if run := view.run_to(region & view.exploration.expanded & ~graph.left_by(compelled), approach):
+        return Breach(run, "a run stops without it", "Add a step that leads on from where this run stops.")
+    components, cyclic = fair_cycles(view, view.taken & graph.among(region), constraints)
+    if stem := view.run_to(graph.left_by(cyclic), approach):
+        inside = cyclic & (components[graph.sources] == components[stem.end])
+        lasso = _close(view, stem, inside, constraints)
+        return Breach(
+            lasso, "a run goes round for ever without it", "Make something leave this loop, or limit it."
+        )
+    if not view.rule.doubtful_exits and (
+        run := view.run_to(region & view.unseen_after(view.taken), approach)
+    ):
+        return Breach(run, "a run is still waiting for it where the search stops", "", at_bound=True)
+    return None
+
+
+def fair_cycles(view: View, edges: Mask, constraints: list[Fairness]) -> tuple[Ids, Mask]:
+    """The edges that some fair cycle uses, and their components.
+
+    A component that starves a strong constraint may still hold a fair cycle which keeps clear of where
+    that is enabled, so those configurations are taken out and the components are found again.
+    """
+    graph = view.graph
+    while True:
+        components, edges = graph.cycles(edges)
+        members, unfair = graph.left_by(edges), np.zeros(graph.size, bool)
+        for constraint in constraints if members.any() else ():
+            enabled = constraint.enabled(view)
+            served = graph.only(components[graph.sources[edges & constraint.taken(graph)]])
+            rested = graph.only(components[members & ~enabled])
+            starved = enabled if constraint.strong else ~rested[components]
+            unfair |= members & starved & ~served[components]
+        if not unfair.any():
+            return components, edges
+        edges = edges & graph.among(~unfair)
+
+
+def _close(view: View, stem: Run, inside: Mask, constraints: list[Fairness]) -> Run:
+    """Adds a loop to `stem` out of rounds through its end, one for each constraint that it would starve."""
+    graph, home = view.graph, view.graph.only(stem.end)
+
+    def round_through(edges: Mask) -> list[int]:
+        out = graph.path(home, graph.left_by(edges), inside)
+        assert out
+        turn = int(graph.targets[out[1][-1]]) if out[1] else stem.end
+        ways = [edge for edge in graph.edges_from(turn) if edges[edge]]
+        back = graph.path(graph.only(graph.targets[ways]), home, inside)
+        assert back
+        return [*out[1], next(edge for edge in ways if graph.targets[edge] == back[0]), *back[1]]
+
+    def what_would_serve(constraint: Fairness, loop: list[int]) -> Mask | None:
+        enabled, taken = constraint.enabled(view), inside & constraint.taken(graph)
+        visited = enabled[[stem.end, *graph.sources[loop]]]
+        if taken[loop].any() or not (visited.any() if constraint.strong else visited.all()):
+            return None
+        return taken if constraint.strong else taken | (inside & ~enabled[graph.targets])
+
+    loop: list[int] = []
+    while True:
+        needed = next(
+            (edges for one in constraints if (edges := what_would_serve(one, loop)) is not None), None
+        )
+        if needed is None and loop:
+            return replace(stem.then(*view.exploration.hops(loop)), loop_from=len(stem.hops))
+        loop += round_through(inside if needed is None else needed)

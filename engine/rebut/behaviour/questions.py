@@ -1,0 +1,167 @@
+"""The questions that can be asked of a design's machines."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rebut.behaviour.advice import events_of
+from rebut.behaviour.choices import choices
+from rebut.behaviour.claims import Results, check_claims
+from rebut.behaviour.coverage import incomplete, machine_result, range_errors
+from rebut.behaviour.exploration import Explorer
+from rebut.behaviour.stuck import deadlocks, livelocks, traps
+from rebut.behaviour.unused import unused
+from rebut.explore.limits import Limits
+from rebut.lang.machines import Machine, Machines
+from rebut.lang.parser import parse_expression, parse_property
+from rebut.model import declarations as d
+from rebut.model.chart import Assumption
+from rebut.report.findings import Finding, worst_first
+from rebut.report.refusals import each
+from rebut.report.reports import ClaimResult, Report, has_errors, verdict_of_run
+from rebut.report.verdicts import Severity, Verdict
+from rebut.report.wording import counted, listing
+
+
+def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
+    """What is unreachable, dead, stuck or trapped."""
+    results, whole = Results(), []
+    for one in machines.some(machine):
+        exploration = Explorer(one, limits, keep_edges=True).own(glance=False)
+        whole.append(exploration.is_whole)
+        results.machines.append(machine_result(exploration))
+        results.findings += (*range_errors(exploration), *incomplete(exploration), *deadlocks(exploration))
+        results.findings += (
+            *traps(one, exploration),
+            *livelocks(exploration),
+            *unused(exploration),
+            *choices(exploration),
+        )
+    findings = worst_first(results.findings)
+    verdict = (
+        Verdict.FAIL
+        if has_errors(findings)
+        else Verdict.PASS
+        if whole and all(whole)
+        else Verdict.INCONCLUSIVE
+    )
+    return Report(
+        verdict=verdict,
+        summary=_reach_summary(results, findings),
+        machines=tuple(results.machines),
+        findings=findings,
+    )
+
+
+def _reach_summary(results: Results, findings: tuple[Finding, ...]) -> str:
+    if not results.machines:
+        return "The design has no machine to search."
+    states = counted(sum(machine.states for machine in results.machines), "state")
+    extent = (
+        f"all {states}"
+        if all(machine.exhaustive for machine in results.machines)
+        else f"only the first {states}"
+    )
+    bounds = [bound for machine in results.machines for bound in machine.bounds]
+    kinds = dict.fromkeys(
+        one.code.removeprefix("machine.") for one in findings if one.code.startswith("machine.")
+    )
+    found = f"found {listing(kinds)}" if kinds else "found nothing wrong there"
+    return f"Searched {extent}{f' ({listing(bounds)})' if bounds else ''} and {found}."
+
+
+def cover(machines: Machines, machine: str | None, expr: str, required: bool, limits: Limits) -> Report:
+    """Whether a condition can hold, with a shortest run to it. If `required`, it must."""
+    goal = parse_expression(expr, "<expr>")
+    report = _ask(machines.one(machine), d.Property("cover", (goal,), span=goal.span), "cover", (), limits)
+    if report.verdict is Verdict.PASS:
+        return replace(report, verdict=Verdict.COVERED)
+    if report.verdict is Verdict.NOT_COVERED and required:
+        return replace(
+            report, findings=tuple(replace(one, severity=Severity.ERROR) for one in report.findings)
+        )
+    return report
+
+
+def recovery(
+    machines: Machines,
+    machine: str | None,
+    expr: str,
+    origin: str | None,
+    assume: Sequence[str],
+    limits: Limits,
+) -> Report:
+    """Whether a condition can be reached from every configuration, or each where `origin` holds."""
+    one = machines.one(machine)
+    operands = (
+        parse_expression(expr, "<expr>"),
+        *([] if origin is None else [parse_expression(origin, "<from>")]),
+    )
+    assumptions = [
+        assumption for named in each(lambda name: _available(one, name), assume) for assumption in named
+    ]
+    return _ask(one, d.Property("recovery", operands, span=operands[0].span), "recovery", assumptions, limits)
+
+
+def _available(machine: Machine, name: str) -> list[Assumption]:
+    if name.strip() == "all":
+        return [Assumption("available", event) for event in events_of(machine.chart)]
+    subject = parse_expression(name, "<assume>")
+    return machine.assumptions(d.Assumption("available", subject, span=subject.span))
+
+
+def check(machines: Machines, machine: str | None, claim: str | None, limits: Limits) -> Report:
+    """Every declared claim, or only the one given: a property, or the id of a declared claim."""
+    if claim is not None and not any(
+        claim.strip() in (c.id, c.element) for m in machines.some(machine) for c in m.claims
+    ):
+        return _ask(machines.one(machine), parse_property(claim, "<claim>"), "claim", (), limits)
+    results = Results()
+    for one in machines.some(machine):
+        claims = [c for c in one.claims if claim is None or claim.strip() in (c.id, c.element)]
+        if claims or claim is None:
+            check_claims(one, claims, (), limits, results)
+    return _report(results)
+
+
+def _ask(
+    machine: Machine, stated: d.Property, name: str, assumptions: Sequence[Assumption], limits: Limits
+) -> Report:
+    results = Results()
+    check_claims(
+        machine,
+        [machine.claim(d.Claim(name, property=stated, span=stated.span))],
+        assumptions,
+        limits,
+        results,
+    )
+    return _report(results)
+
+
+def _report(results: Results) -> Report:
+    claims, findings = tuple(results.claims), worst_first(results.findings)
+    return Report(
+        verdict=verdict_of_run(claims, findings),
+        summary=summarise(claims, findings),
+        machines=tuple(results.machines),
+        claims=claims,
+        findings=findings,
+    )
+
+
+def summarise(claims: Sequence[ClaimResult], findings: Sequence[Finding]) -> str:
+    if len(claims) == 1 and findings:
+        return findings[0].message
+    if not claims:
+        return findings[0].message if findings else "There is no claim to check."
+    groups: dict[str, list[str]] = {}
+    for claim in claims:
+        groups.setdefault(_standing(claim), []).append(claim.id)
+    said = [f"{listing(ids, most=3)}: {standing}" for standing, ids in groups.items()]
+    leaning = listing(dict.fromkeys(text for claim in claims for text in claim.assumes if " up to " in text))
+    return "; ".join(said) + (f" ({leaning})." if leaning else ".")
+
+
+def _standing(claim: ClaimResult) -> str:
+    if claim.unchecked:
+        return f"not checked ({claim.unchecked})"
+    return "known failure" if claim.known and claim.verdict is Verdict.FAIL else claim.verdict.value

@@ -1,0 +1,28 @@
+"""Looks for a configuration in which a goal is broken."""
+
+from rebut.behaviour.exploration import View
+from rebut.behaviour.inquiry import Breach, Inquiry
+
+_HOW = {
+    "always": "a run makes it false",
+    "never": "a run makes it happen",
+    "cover": "a run gets there",
+    "at most": "a run makes it happen once too often",
+    "precedes": "the second comes without the first",
+    "eventually": "its scope closes before it has happened",
+    "leadsto": "the response does not come in time",
+    "paired": "an opening and a closing do not alternate",
+    "atomic": "a beginning and an ending do not alternate",
+}
+
+
+def seek_violation(inquiry: Inquiry, view: View) -> Breach | None:
+    run = view.run_to(view.exploration.where(inquiry.observed.broken))
+    if run is None:
+        return None
+    if not run.hops:
+        return Breach(
+            run, "it is broken at the start", "Start the machine in a configuration that the claim allows."
+        )
+    remedy = "Guard the last step against this case, or close the way that leads to it."
+    return Breach(run, _HOW[inquiry.goal.kind], remedy)

@@ -1,0 +1,116 @@
+"""One goal, put to one exploration."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations
+from math import comb
+from typing import Literal
+
+from rebut.behaviour.exploration import Exploration, View
+from rebut.behaviour.inquiry import Breach, Inquiry, Seeker
+from rebut.behaviour.liveness import seek_avoidance
+from rebut.behaviour.rules import LIVENESS, SAFETY, Judgement, Row, Rule, judge
+from rebut.behaviour.table import CHECKS, Checks
+from rebut.model import terms as t
+from rebut.model.chart import Assumption
+from rebut.model.conditions import Condition
+from rebut.model.system import StepKind
+from rebut.report.verdicts import Verdict
+
+MOST_FAULT_SETS = 300
+LEAST_CUT_SET_ORDER = 2
+
+
+@dataclass(frozen=True)
+class Trial:
+    """With `faults`, no other kind of fault strikes."""
+
+    inquiry: Inquiry
+    exploration: Exploration
+    assumptions: tuple[Assumption, ...]
+    faults: frozenset[str] | None = None
+
+    @cached_property
+    def judgement(self) -> Judgement[Breach]:
+        checks = CHECKS.get(self.inquiry.goal.kind, ())
+        return self._judge(checks, self.exploration.is_whole and self.undefined_condition is None)
+
+    def _judge(self, checks: Checks, whole_space: bool) -> Judgement[Breach]:
+        return judge([(row, partial(self._seek, row, seeker)) for row, seeker in checks], whole_space)
+
+    def _seek(self, row: Row, seeker: Seeker, rule: Rule) -> Breach | None:
+        if rule is row.to_pass and self._would_read_the_same(row):
+            return None
+        return seeker(self.inquiry, self.view(rule))
+
+    def _would_read_the_same(self, row: Row) -> bool:
+        """Whether the search for a failure, which found nothing, has already been the search for a pass."""
+        has_events = any(label.step.kind is StepKind.EVENT for label in self.exploration.labels)
+        return self.exploration.is_certain and (row.to_pass.every_event or not has_events)
+
+    def view(self, rule: Rule) -> View:
+        return View(self.exploration, rule, self.assumptions, self.faults)
+
+    @cached_property
+    def undefined_condition(self) -> Condition | None:
+        """A condition of the goal that has no value somewhere. One that an observer reads halts its step."""
+        goal = self.inquiry.goal
+        if goal.scope or goal.kind not in ("always", "never", "cover", "recovery", "probability"):
+            return None
+        halting = (condition for condition in goal.conditions if t.can_halt(condition.term))
+        return next((one for one in halting if self.exploration.where_undefined(one.term).any()), None)
+
+    @property
+    def is_vacuous(self) -> bool:
+        return not self.exploration.where(self.inquiry.observed.engaged).any()
+
+    @property
+    def modality(self) -> Literal["guaranteed", "potential"] | None:
+        """Whether every run commits a safety failure. What follows it need not have been seen."""
+        avoidance = self._judge(
+            ((LIVENESS, seek_avoidance),), whole_space=self.exploration.space.expanded > 0
+        )
+        if avoidance.verdict is Verdict.FAIL:
+            return "potential"
+        return (
+            "guaranteed" if avoidance.verdict is Verdict.PASS and not self.exploration.start_halts else None
+        )
+
+    @property
+    def has_modality(self) -> bool:
+        return (
+            self.judgement.row is SAFETY
+            and self.inquiry.observed.broken != t.FALSE
+            and self.inquiry.goal.kind != "cover"
+        )
+
+    @property
+    def fault_kinds(self) -> list[str]:
+        return sorted({label.step.fault for label in self.exploration.labels} - {""})
+
+    def cut_sets(self) -> tuple[tuple[tuple[str, ...], ...], int | None]:
+        """The minimal sets of faults that let the goal fail, and up to which size they were sought.
+
+        There are none if it fails without faults, and they are withheld if any set cannot be decided.
+        """
+        kinds, found = self.fault_kinds, list[tuple[str, ...]]()
+        order = len(kinds)
+        while (
+            order > LEAST_CUT_SET_ORDER
+            and sum(comb(len(kinds), n) for n in range(order + 1)) > MOST_FAULT_SETS
+        ):
+            order -= 1
+        for faults in (faults for size in range(order + 1) for faults in combinations(kinds, size)):
+            if any(set(smaller) <= set(faults) for smaller in found):
+                continue
+            verdict = Trial(
+                self.inquiry, self.exploration, self.assumptions, frozenset(faults)
+            ).judgement.verdict
+            if (
+                verdict is Verdict.INCONCLUSIVE
+                or self.exploration.limits.out_of_time
+                or (verdict is Verdict.FAIL and not faults)
+            ):
+                return (), None
+            found += [faults] if verdict is Verdict.FAIL else []
+        return tuple(found), order

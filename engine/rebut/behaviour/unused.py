@@ -1,0 +1,120 @@
+"""What a machine declares but never gets to, or gets to only in doubt."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rebut.behaviour.advice import guards_to_define
+from rebut.behaviour.exploration import Exploration
+from rebut.behaviour.rules import SAFETY, Rule, judge
+from rebut.model.chart import State, Transition
+from rebut.model.marks import Fired
+from rebut.report.findings import Finding, Missing, Span
+from rebut.report.verdicts import Verdict
+from rebut.report.wording import listing
+
+
+def _never(
+    exploration: Exploration, declared: dict[str, Span], seen: dict[Rule, set[str]]
+) -> dict[Verdict, dict[str, Span]]:
+    """The declared elements by the verdict of "this never happens"."""
+    verdicts: dict[Verdict, dict[str, Span]] = {verdict: {} for verdict in Verdict}
+    for element, span in declared.items():
+
+        def sighting(rule: Rule, element: str = element) -> str | None:
+            return element if element in seen[rule] else None
+
+        verdicts[judge([(SAFETY, sighting)], exploration.is_whole).verdict][element] = span
+    return verdicts
+
+
+def unused(exploration: Exploration) -> Iterator[Finding]:
+    chart = exploration.chart
+    states = {
+        state: ".".join((one.element, *state.path))
+        for one in chart.instances
+        for state in one.root.descendants()
+    }
+    transitions = {transition.mark: transition for transition in chart.transitions}
+    entered = {rule: _entered(exploration, rule, states) for rule in SAFETY}
+    fired = {rule: _fired(exploration, rule, transitions) for rule in SAFETY}
+    by_state = _never(exploration, {element: state.span for state, element in states.items()}, entered)
+    by_transition = _never(exploration, {one.element: one.span for one in transitions.values()}, fired)
+    if unreachable := by_state[Verdict.PASS]:
+        yield _listed(
+            exploration,
+            "machine.unreachable_state",
+            unreachable,
+            "never enters",
+            "Add a way in, or remove it.",
+        )
+    if dead := by_transition[Verdict.PASS]:
+        remedy = "Check its guard, what outranks it and whether its source is entered, or remove it."
+        yield _listed(exploration, "machine.dead_transition", dead, "never takes", remedy)
+    if silent := _dead_syncs(exploration):
+        remedy = "Bring every machine that names it into a state that takes it, at the same time."
+        yield _listed(exploration, "machine.dead_sync", silent, "can never agree on", remedy)
+    doubtful = (
+        by_state[Verdict.INCONCLUSIVE] | by_transition[Verdict.INCONCLUSIVE] if exploration.is_whole else {}
+    )
+    yield from _undetermined(exploration, list(doubtful))
+
+
+def _entered(exploration: Exploration, rule: Rule, states: dict[State, str]) -> set[str]:
+    reachable, configurations = exploration.view(rule).reachable, exploration.space.configurations
+    slots = {state.slot for state in states if state.slot}
+    numbers = {
+        slot: set(np.flatnonzero(np.bincount(configurations.column(slot)[reachable])).tolist())
+        for slot in slots
+    }
+    return {
+        element for state, element in states.items() if state.slot and state.number in numbers[state.slot]
+    }
+
+
+def _fired(exploration: Exploration, rule: Rule, transitions: dict[Fired, Transition]) -> set[str]:
+    view, labels = exploration.view(rule), exploration.labels
+    if not view.takes_everything:
+        labels = exploration.labels_of(view.taken & view.reachable[view.graph.sources])
+    return {transitions[mark].element for label in labels for mark in label.fired}
+
+
+def _dead_syncs(exploration: Exploration) -> dict[str, Span]:
+    chart = exploration.chart
+    taken = {
+        label.step.signal.name
+        for label in exploration.labels
+        if label.step.signal and not label.step.signal.owner
+    }
+    syncs = (one for one in chart.stimuli if one.kind == "sync" and one.signal.name not in taken)
+    return {f"{chart.name}.{one.signal.name}": one.span for one in syncs} if exploration.is_whole else {}
+
+
+def _listed(
+    exploration: Exploration, code: str, elements: dict[str, Span], verb: str, remedy: str
+) -> Finding:
+    name, bounds = exploration.chart.name, exploration.bounds
+    short = listing(f"`{element.removeprefix(name + '.')}`" for element in elements)
+    return Finding.of(
+        code,
+        f"{name} {verb} {short}{f', with {listing(bounds)}' if bounds else ''}.",
+        elements=tuple(elements),
+        location=str(next(iter(elements.values()))),
+        missing=(Missing(remedy),),
+    )
+
+
+def _undetermined(exploration: Exploration, dependent: list[str]) -> Iterator[Finding]:
+    chart = exploration.chart
+    doubts = [
+        doubt for label in exploration.labels for doubt in label.doubts if doubt.text
+    ] + exploration.start_doubts
+    if doubts:
+        texts = listing(dict.fromkeys(f"`{doubt.text}`" for doubt in doubts))
+        yield Finding.of(
+            "machine.guard_undetermined",
+            f"{chart.name} depends on {texts}, which nobody can evaluate: a defect may hide there.",
+            elements=tuple(dependent) or (chart.name,),
+            location=str(doubts[0].span or chart.span),
+            missing=tuple(guards_to_define(doubts)),
+        )

@@ -1,0 +1,60 @@
+"""Where an expression stands: its scope, the names bound around it, and what it may speak of."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from rebut.lang.machines.scopes import Scope
+from rebut.model.chart import State, Watches
+from rebut.model.expressions import Expr, Node
+from rebut.model.programs import Memory
+from rebut.model.spelling import spell
+from rebut.model.values import Mismatch, Site, Value
+from rebut.report.refusals import Refusal
+
+
+@dataclass(frozen=True)
+class Observer:
+    """Where a claim keeps the slots behind `fired` and the like, apart from the machine's own."""
+
+    memory: Memory
+    watches: Watches = field(default_factory=Watches)
+    sees_steps: bool = True
+
+
+@dataclass(frozen=True)
+class Context:
+    """Only a claim has an `observer`, and only the design itself may use `unknown`."""
+
+    scope: Scope
+    state: State | None = None
+    bindings: Mapping[str, Value] = field(default_factory=dict)
+    observer: Observer | None = None
+
+    @property
+    def memory(self) -> Memory:
+        return self.observer.memory if self.observer else self.scope.chart.memory
+
+    def binding(self, name: str, value: Value) -> Self:
+        return replace(self, bindings={**self.bindings, name: value})
+
+    def site(self, expr: Expr) -> Site:
+        return Site(spell(expr), expr.span)
+
+
+def type_error(message: str, node: Node, fix: str = "") -> Refusal:
+    return Refusal.of("lang.type", message, node.span, fix)
+
+
+def invalid(message: str, node: Node, fix: str = "") -> Refusal:
+    return Refusal.of("lang.invalid", message, node.span, fix)
+
+
+@contextmanager
+def typed(node: Node) -> Iterator[None]:
+    """Gives a mismatch of types its place."""
+    try:
+        yield
+    except Mismatch as mismatch:
+        raise type_error(str(mismatch), node) from None

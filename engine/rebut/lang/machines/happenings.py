@@ -1,0 +1,80 @@
+"""Finds the events, faults, channels and transitions that a claim or an assumption names."""
+
+from rebut.lang.machines.context import Context, type_error
+from rebut.lang.machines.expressions import constant, meaning
+from rebut.lang.machines.scopes import Family, Meaning, OneOf, Scope
+from rebut.model import expressions as e
+from rebut.model.chart import Channel, Happening
+from rebut.model.marks import call_name, qualified
+from rebut.model.spelling import spell
+from rebut.report.refusals import Refusal
+from rebut.report.wording import did_you_mean
+
+_SOUGHT = {
+    "fault": "fault",
+    "event": "event, fault or channel",
+    "transition": "transition or action",
+    "step": "event, transition or action",
+}
+
+
+def happening(cx: Context, expr: e.Expr, kind: str) -> Happening:
+    """`kind` is a key of `_SOUGHT`. Without arguments or an instance, a name stands for all of them."""
+    subject, arguments = (expr.function, expr.arguments) if isinstance(expr, e.Call) else (expr, ())
+    shown = tuple(str(constant(cx, argument)) for argument in arguments)
+    name, scopes = _where(cx, subject)
+    found = [one for scope in scopes if (one := _offered(scope, kind).get(name))]
+    if isinstance(subject, e.Index) and isinstance(channel := meaning(cx, subject), Channel):
+        return Happening(channel.name, frozenset([channel.signal]))
+    if not found:
+        fix = did_you_mean(name, {name for scope in scopes for name in _offered(scope, kind)})
+        raise Refusal.of(
+            "lang.unknown_name", f"There is no {_SOUGHT[kind]} `{spell(subject)}`.", expr.span, fix
+        )
+    if cx.scope.instance and isinstance(subject, e.Name):
+        found = found[:1]  # a machine's own name hides the system's
+    signals = frozenset(s for one in found for s in one.signals if shown in ((), s.arguments))
+    fired = frozenset(mark for one in found for mark in one.fired if shown in ((), mark.arguments))
+    if not signals and not fired:
+        raise type_error(f"`{name}` does not take the arguments ({', '.join(shown)}).", expr)
+    return Happening(call_name(found[0].name if len(found) == 1 else spell(subject), shown), signals, fired)
+
+
+def _where(cx: Context, subject: e.Expr) -> tuple[str, list[Scope]]:
+    match subject:
+        case e.Name(text) | e.Index(e.Name(text)):
+            return text, [*cx.scope.outwards(), *cx.scope.inner]
+        case e.Attribute(base, name):
+            return name, _instances(meaning(cx, base), base)
+    raise type_error("Expected the name of an event, a transition or an action.", subject)
+
+
+def _instances(found: Meaning, expr: e.Expr) -> list[Scope]:
+    if isinstance(found, Family):
+        return [scope for member in found.members for scope in _instances(member, expr)]
+    if isinstance(found, OneOf):
+        raise type_error("The index must be a constant within its range here.", expr)
+    if not isinstance(found, Scope):
+        raise type_error(f"`{spell(expr)}` is not a machine.", expr)
+    return [found]
+
+
+def _offered(scope: Scope, kind: str) -> dict[str, Happening]:
+    """Where an event and a transition share a name, the event is meant."""
+    offered: dict[str, Happening] = {}
+    if kind in ("transition", "step") and scope.instance:
+        marks = [transition.mark for transition in scope.instance.transitions]
+        for name in dict.fromkeys(mark.transition for mark in marks):
+            fired = frozenset(mark for mark in marks if mark.transition == name)
+            offered[name] = Happening(qualified(scope.owner, name), fired=fired)
+    if kind in ("event", "step"):
+        own = [channel.signal for channel in scope.chart.channels if scope.defines(channel.signal.name)]
+        for name in {signal.name for signal in own if signal.owner == scope.owner}:
+            signals = frozenset(
+                signal for signal in own if (signal.owner, signal.name) == (scope.owner, name)
+            )
+            offered[name] = Happening(qualified(scope.owner, name), signals)
+    for name, event in scope.events.items():
+        if kind in ("event", "step") or kind == event.kind == "fault":
+            offered[name] = Happening(qualified(scope.owner, name), frozenset(s for s, _ in event.signals))
+    return offered

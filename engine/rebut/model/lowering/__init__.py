@@ -1,0 +1,98 @@
+"""The one lowering: from a checked chart to the transition system."""
+
+from collections.abc import Iterator
+
+from rebut.model import terms as t
+from rebut.model.chart import Chart, Instance, Stimulus, Transition
+from rebut.model.lowering.channels import channel_steps
+from rebut.model.lowering.firing import Firing
+from rebut.model.lowering.statechart import Statechart
+from rebut.model.lowering.timers import timer_steps
+from rebut.model.lowering.watches import watched
+from rebut.model.marks import qualified
+from rebut.model.programs import Assign, Assume, Program
+from rebut.model.stores import store
+from rebut.model.system import Rank, Step, StepKind, TransitionSystem
+from rebut.model.values import without
+
+
+def lower(chart: Chart, skip_ticks: bool = True) -> TransitionSystem:
+    """Without `skip_ticks` time passes one tick a step, even while nothing else can happen."""
+    start = chart.initialise
+    for instance in chart.instances:
+        start += Statechart(chart.memory, instance).enter(instance.root, ())
+    steps = [
+        *(step for instance in chart.instances for step in _own_steps(chart, instance)),
+        *channel_steps(chart),
+        *(step for stimulus in chart.stimuli for step in _stimulus_steps(chart, stimulus)),
+        *timer_steps(chart, skip_ticks),
+    ]
+    possible = (step for step in steps if step.body[:1] != (Assume(t.FALSE),))
+    system = TransitionSystem(
+        tuple(chart.memory.slots), Step("start", start), tuple(sorted(possible, key=lambda step: step.rank))
+    )
+    return watched(system, chart.watches)
+
+
+def _own_steps(chart: Chart, instance: Instance) -> Iterator[Step]:
+    eventless = [transition for transition in instance.transitions if transition.trigger is None]
+    # SCXML takes the eventless transitions of all regions together, as if for one event.
+    together = [one for one in eventless if instance.ordered and one.urgent and not one.timer]
+    if together:
+        body = Firing(chart.memory, instance, together).alone()
+        yield Step(qualified(instance.name, "urgent"), body, rank=Rank.URGENT, instance=instance.name)
+    for transition in eventless:
+        if transition not in together:
+            yield _eventless_step(chart, instance, transition)
+    yield from _raised_steps(chart, instance)
+
+
+def _eventless_step(chart: Chart, instance: Instance, transition: Transition) -> Step:
+    return Step(
+        str(transition.mark),
+        Firing(chart.memory, instance, [transition]).alone(),
+        rank=Rank.URGENT if transition.urgent else Rank.ORDINARY,
+        instance=instance.name,
+        timer=transition.timer.slot if transition.timer else None,
+    )
+
+
+def _raised_steps(chart: Chart, instance: Instance) -> Iterator[Step]:
+    if not (queue := instance.raised):
+        return
+    take_head = store(chart.memory, queue, without(queue, t.Const(0)))
+    for position, signal in enumerate(instance.raisable):
+        is_next = Assume(t.conjoin([t.apply(">", queue.term, 0), t.apply("==", queue.cells[1], position)]))
+        firing = Firing.on(chart.memory, instance, signal)
+        taken = (is_next, *take_head, *firing.alone())
+        dropped = (is_next, *take_head, *firing.selection, Assume(t.negate(firing.fires)))
+        yield Step(str(signal), taken, rank=Rank.RAISED, instance=instance.name, signal=signal)
+        yield Step(f"drop {signal}", dropped, rank=Rank.RAISED, instance=instance.name)
+
+
+def _stimulus_steps(chart: Chart, stimulus: Stimulus) -> Iterator[Step]:
+    signal = stimulus.signal
+    firings = [
+        Firing.on(chart.memory, instance, signal)
+        for instance in chart.instances
+        if any(one.trigger and one.trigger.family == signal.family for one in instance.transitions)
+    ]
+    if not firings:
+        return
+    body: Program = ()
+    if strikes := stimulus.strikes:
+        body += (Assume(t.apply("<", strikes, strikes.high)), Assign(strikes, t.apply("+", strikes, 1)))
+    if len(firings) == 1:
+        body += firings[0].alone()
+    else:
+        # Every machine decides on the configuration before the step, and only then do they move.
+        quorum = t.conjoin if stimulus.kind == "sync" else t.disjoin
+        body += tuple(instruction for firing in firings for instruction in firing.selection)
+        body += (Assume(quorum(firing.fires for firing in firings)),)
+        body += tuple(instruction for firing in firings for instruction in firing.execution())
+    if stimulus.kind == "fault":
+        yield Step(
+            str(signal), body, StepKind.FAULT, instance=signal.owner, signal=signal, fault=signal.family
+        )
+    else:
+        yield Step(str(signal), body, StepKind.EVENT, instance=signal.owner, signal=signal)

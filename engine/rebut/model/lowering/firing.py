@@ -1,0 +1,154 @@
+"""Which of the transitions that one trigger could set off do fire, and firing them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+from rebut.model import terms as t
+from rebut.model.chart import Instance, State, Transition
+from rebut.model.conditions import decided
+from rebut.model.lowering.statechart import Statechart, domain
+from rebut.model.programs import Assign, Assume, Memory, Note, Pick, Program, when
+from rebut.model.system import Signal
+from rebut.model.terms import Term
+
+
+def readiness(instance: Instance, transition: Transition) -> Term:
+    """Whether a transition whose source is active can fire, given its trigger."""
+    outlasts_the_end = transition.source is instance.root or transition.source.final
+    running = t.negate(instance.finished) if outlasts_the_end else t.TRUE
+    timely = transition.timer.open if transition.timer else t.TRUE
+    return t.conjoin([running, timely, decided(transition.guard.term)])
+
+
+class Firing:
+    """`selection` sets a flag for each transition that fires and changes no slot. `execution` follows it."""
+
+    def __init__(self, memory: Memory, instance: Instance, candidates: Sequence[Transition]) -> None:
+        self._memory, self._instance = memory, instance
+        self._taken = {transition: memory.local() for transition in candidates}
+        self._leaving: dict[State, list[Transition]] = defaultdict(list)
+        for transition in candidates:
+            self._leaving[transition.source].append(transition)
+        self._involved = {state for source in self._leaving for state in (source, *source.ancestors())}
+
+    @classmethod
+    def on(cls, memory: Memory, instance: Instance, signal: Signal) -> Self:
+        return cls(memory, instance, [one for one in instance.transitions if one.trigger == signal])
+
+    @property
+    def fires(self) -> Term:
+        return t.disjoin(self._taken.values())
+
+    @cached_property
+    def selection(self) -> Program:
+        return self._select(self._instance.root) + self._settle_conflicts()
+
+    def alone(self, meanwhile: Program = ()) -> Program:
+        """A whole step in which something fires. `meanwhile` runs after the guards have been read."""
+        if len(self._taken) != 1:
+            return (*self.selection, Assume(self.fires), *meanwhile, *self.execution())
+        (only,) = self._taken
+        enabled = t.conjoin([only.source.active, readiness(self._instance, only)])
+        return (Assume(enabled), *meanwhile, *self._execute([(only, t.TRUE)]))
+
+    def execution(self) -> Program:
+        return self._execute([(transition, self._taken[transition]) for transition in self._innermost_first])
+
+    @cached_property
+    def _innermost_first(self) -> list[Transition]:
+        def under(state: State) -> list[Transition]:
+            inner = [one for child in state.children if child in self._involved for one in under(child)]
+            return inner + self._leaving[state]
+
+        return under(self._instance.root)
+
+    def _select(self, state: State) -> Program:
+        program: Program = ()
+        for child in state.children:
+            if child in self._involved:
+                program += when(child.active, self._select(child))
+        if own := self._leaving[state]:
+            program += when(self._gets_up_to(state), self._choose_among(own))
+        return program
+
+    def _gets_up_to(self, state: State) -> Term:
+        """Whether the trigger is still on offer to `state` once the states inside it have had their turn."""
+        if state.parallel and self._instance.ordered:
+            return t.disjoin(map(self._gets_past, state.children))  # SCXML asks from each region apart
+        return t.conjoin(self._gets_past(child) for child in state.children if child in self._involved)
+
+    def _gets_past(self, state: State) -> Term:
+        declined = (t.negate(self._taken[transition]) for transition in self._leaving[state])
+        return t.conjoin([self._gets_up_to(state), *declined])
+
+    def _choose_among(self, rivals: list[Transition]) -> Program:
+        guards = [readiness(self._instance, rival) for rival in rivals]
+        takes = [Assign(self._taken[rival], t.TRUE) for rival in rivals]
+        if self._instance.ordered or len(rivals) == 1:
+            found = self._memory.local()
+            arms = zip(guards, takes, strict=True)
+            tries = (
+                when(t.conjoin([t.negate(found), guard]), [take, Assign(found, t.TRUE)])
+                for guard, take in arms
+            )
+            return sum(tries, ())
+        # Picking before reading a guard keeps one rival's doubt off the edge of another.
+        choice = self._memory.local(0, len(rivals))
+        options: list[Program] = [(Assume(guard), take) for guard, take in zip(guards, takes, strict=True)]
+        options.append((Assume(t.negate(t.disjoin(guards))),))
+        return (
+            Pick(choice),
+            *sum((when(t.apply("==", choice, n), arm) for n, arm in enumerate(options)), ()),
+        )
+
+    def _settle_conflicts(self) -> Program:
+        """A transition that leaves a parallel state cannot fire beside another that moves inside it."""
+        domains = {one: domain(one) for one in self._innermost_first if one.targets}
+        sweeping = [one for one, scope in domains.items() if _leaves_a_parallel_state(one, scope)]
+        if not sweeping:
+            return ()
+        program: Program = ()
+        if self._instance.ordered:
+            earlier: list[Transition] = []
+            for one, scope in domains.items():
+                rivals = [e for e in earlier if scope.contains(domains[e]) or domains[e].contains(scope)]
+                program += when(self._any_taken(rivals), self._drop([one]))
+                earlier.append(one)
+            return program
+        for one in sorted(sweeping, key=lambda one: len(domains[one].path)):
+            rivals = [
+                other for other in domains if other is not one and domains[one].contains(domains[other])
+            ]
+            wins = self._memory.local()
+            contest = (Pick(wins), *when(wins, self._drop(rivals), self._drop([one])))
+            program += when(t.conjoin([self._taken[one], self._any_taken(rivals)]), contest)
+        return program
+
+    def _any_taken(self, transitions: list[Transition]) -> Term:
+        return t.disjoin(self._taken[transition] for transition in transitions)
+
+    def _drop(self, transitions: list[Transition]) -> Program:
+        return tuple(Assign(self._taken[transition], t.FALSE) for transition in transitions)
+
+    def _execute(self, firing: list[tuple[Transition, Term]]) -> Program:
+        """All the exits, then all the bodies, then all the entries."""
+        chart = Statechart(self._memory, self._instance)
+        notes, exits, bodies, entries = [], [], [], []
+        for transition, taken in firing:
+            timer = transition.timer
+            spent = [Assign(timer.slot, t.FALSE)] if timer and not timer.patient else []
+            notes.append(when(taken, [Note(transition.mark), *spent]))
+            bodies.append(when(taken, transition.body) if transition.body else ())
+            if transition.targets:
+                exits.append(when(taken, chart.leave_inside(domain(transition), transition.source)))
+                entries.append(when(taken, chart.enter_inside(domain(transition), transition.targets)))
+        return tuple(one for phase in (*notes, *reversed(exits), *bodies, *entries) for one in phase)
+
+
+def _leaves_a_parallel_state(transition: Transition, scope: State) -> bool:
+    around = (transition.source, *transition.source.ancestors())
+    return any(state.parallel and scope.contains(state) for state in around) or any(
+        state.parallel for state in transition.source.descendants()
+    )

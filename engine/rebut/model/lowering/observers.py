@@ -1,0 +1,171 @@
+"""Lowers a claim that needs memory to observer slots, which a program updates after every step.
+
+Scopes follow Dwyer's patterns: one opens where its first condition holds, and the configuration in which
+its second holds is no longer in it. `before` and `between` count a violation only once they close.
+"""
+
+from dataclasses import dataclass, replace
+
+from rebut.model import terms as t
+from rebut.model.chart import Chart
+from rebut.model.claims import Goal
+from rebut.model.lowering.watches import watched
+from rebut.model.programs import Assign, Assume, Memory, Program, when
+from rebut.model.system import TransitionSystem
+from rebut.model.terms import Slot, Term
+
+OBSERVER = "<observer>"
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A machine with the observer of one goal. `system` is the machine's own if the goal needs no memory.
+
+    A run has broken the goal where `broken` holds (for a cover: has met it), and breaks it by staying for
+    ever where `pending` holds. The goal says nothing unless `engaged` holds somewhere.
+    """
+
+    system: TransitionSystem
+    broken: Term = t.FALSE
+    pending: Term = t.FALSE
+    engaged: Term = t.TRUE
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    """A property inside one stretch of its scope. `violated` is read before `update` runs."""
+
+    violated: Term = t.FALSE
+    premise: Term = t.TRUE
+    update: Program = ()
+    restart: Program = ()
+    slots: tuple[Slot, ...] = ()
+    pending: Term = t.FALSE
+    deadline: tuple[Slot, Term] | None = None
+
+
+def observe(chart: Chart, system: TransitionSystem, goal: Goal) -> Observed:
+    """The observer's slots follow the machine's own, and its steps match the machine's one for one."""
+    memory = goal.memory.fork()
+    pattern = _pattern(chart, goal, memory)
+    if goal.scope or pattern.slots:
+        begin, update, observed = _monitor(goal, pattern, memory, system)
+    else:
+        begin, update, observed = (), (), Observed(system, pattern.violated, engaged=pattern.premise)
+    tolerance = _tolerance(system, goal.tolerating, memory)
+    if len(memory.slots) == len(system.slots):
+        return observed
+    system = watched(replace(system, slots=tuple(memory.slots)), goal.watches)
+    start = replace(system.start, body=system.start.body + begin + update)
+    steps = (replace(step, body=tolerance.get(step.fault, ()) + step.body + update) for step in system.steps)
+    return replace(observed, system=TransitionSystem(system.slots, start, tuple(steps)))
+
+
+def _tolerance(system: TransitionSystem, most: int | None, memory: Memory) -> dict[str, Program]:
+    """For each kind of fault, what keeps it from being one kind too many."""
+    if most is None:
+        return {}
+    struck = {kind: memory.slot(OBSERVER) for kind in dict.fromkeys(s.fault for s in system.steps if s.fault)}
+    tolerated = Assume(t.apply("<=", t.fold("+", list(struck.values())), most))
+    return {kind: (Assign(slot, t.TRUE), tolerated) for kind, slot in struck.items()}
+
+
+def _monitor(
+    goal: Goal, pattern: _Pattern, memory: Memory, system: TransitionSystem
+) -> tuple[Program, Program, Observed]:
+    """What runs once at the start, what runs in every configuration, and what the two keep."""
+    inside, broken, engaged = (memory.slot(OBSERVER) for _ in range(3))
+    closes = goal.closes.term if goal.closes else t.FALSE
+    opens = t.conjoin([goal.opens.term, t.negate(closes)]) if goal.opens else t.FALSE
+    if goal.scope == "after":
+        opens = t.conjoin([t.negate(inside), opens])
+    open_ = _set(inside) + pattern.restart
+
+    waits_for_close = goal.scope in ("before", "between")
+    suspect, arisen = (memory.slot(OBSERVER), memory.slot(OBSERVER)) if waits_for_close else (broken, engaged)
+    close = (
+        *when(t.disjoin([suspect, pattern.pending]), _set(broken)),
+        *when(arisen, _set(engaged)),
+        *_clear(inside, *pattern.slots, *([suspect, arisen] if waits_for_close else [])),
+    )
+    watch = (*when(pattern.violated, _set(suspect)), *when(pattern.premise, _set(arisen)), *pattern.update)
+    update = (
+        *_clear(broken, engaged),
+        *_count_time(pattern, suspect),
+        *when(t.conjoin([inside, closes]), close),
+        *when(opens, open_),
+        *when(inside, watch),
+    )
+    observed = Observed(system, broken, t.FALSE if waits_for_close else pattern.pending, engaged)
+    return () if goal.opens else open_, update, observed
+
+
+def _count_time(pattern: _Pattern, late: Slot) -> Program:
+    if not pattern.deadline:
+        return ()
+    waited, elapsed = pattern.deadline
+    total = t.apply("+", waited, elapsed)
+    return when(pattern.pending, when(t.apply(">", total, waited.high), _set(late), [Assign(waited, total)]))
+
+
+def _pattern(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
+    terms = [condition.term for condition in goal.conditions]
+    match goal.kind:
+        case "always":
+            return _Pattern(t.negate(terms[0]), goal.conditions[0].premise)
+        case "never" | "cover":
+            return _Pattern(terms[0])
+        case "at most":
+            return _entries(terms[0], int(goal.limit or 0), memory)
+        case "precedes":
+            (cause, effect), seen = terms, memory.slot(OBSERVER)
+            early = t.conjoin([effect, t.negate(seen), t.negate(cause)])
+            return _Pattern(early, effect, when(cause, _set(seen)), _clear(seen), (seen,))
+        case "eventually":
+            owed = memory.slot(OBSERVER)
+            return _Pattern(
+                update=when(terms[0], _clear(owed)), restart=_set(owed), slots=(owed,), pending=owed
+            )
+        case "leadsto":
+            return _response(chart, goal, memory)
+        case "recovery":
+            return _Pattern(premise=t.conjoin(terms[1:]))
+        case "paired" | "atomic":
+            return _bracket(terms[0], t.disjoin(terms[1:]), memory.slot(OBSERVER))
+    return _Pattern()
+
+
+def _entries(condition: Term, most: int, memory: Memory) -> _Pattern:
+    held, entries = memory.slot(OBSERVER), memory.slot(OBSERVER, 0, most)
+    enters, full = t.conjoin([condition, t.negate(held)]), t.apply("==", entries, most)
+    count = when(t.conjoin([enters, t.negate(full)]), [Assign(entries, t.apply("+", entries, 1))])
+    return _Pattern(
+        t.conjoin([enters, full]), update=(*count, Assign(held, condition)), slots=(held, entries)
+    )
+
+
+def _response(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
+    (request, answer), owed = (condition.term for condition in goal.conditions), memory.slot(OBSERVER)
+    clock = [] if goal.limit is None else [memory.slot(OBSERVER, 0, int(goal.limit) // chart.tick)]
+    return _Pattern(
+        premise=request,
+        update=when(request, _set(owed)) + when(answer, _clear(owed, *clock)),
+        slots=(owed, *clock),
+        pending=owed,
+        deadline=(clock[0], chart.elapsed) if clock else None,
+    )
+
+
+def _bracket(opening: Term, closing: Term, held: Slot) -> _Pattern:
+    """A step that does both closes what is open and opens it again, or else opens and closes."""
+    unmatched = t.ite(held, t.conjoin([opening, t.negate(closing)]), t.conjoin([closing, t.negate(opening)]))
+    update = when(t.apply("!=", opening, closing), [Assign(held, opening)])
+    return _Pattern(unmatched, opening, update, slots=(held,), pending=held)
+
+
+def _set(slot: Slot) -> Program:
+    return (Assign(slot, t.TRUE),)
+
+
+def _clear(*slots: Slot) -> Program:
+    return tuple(Assign(slot, t.FALSE) for slot in slots)

@@ -1,0 +1,74 @@
+"""The steps of time: a timer lapsing, and ticks passing."""
+
+from collections.abc import Iterator
+
+from rebut.model import terms as t
+from rebut.model.chart import Chart, Instance, Timer
+from rebut.model.conditions import estimate
+from rebut.model.lowering.firing import readiness
+from rebut.model.programs import Assign, Assume, Instruction, when
+from rebut.model.system import Step, StepKind
+from rebut.model.terms import Term
+
+
+def timer_steps(chart: Chart, skip_ticks: bool) -> Iterator[Step]:
+    for instance in chart.instances:
+        for timer in dict.fromkeys(transition.timer for transition in instance.transitions):
+            if timer and not timer.patient:
+                yield _lapse(instance, timer)
+    if chart.timers:
+        yield _time(chart, skip_ticks)
+
+
+def _is_due(timer: Timer) -> Term:
+    return t.apply("==", timer.slot, 1)
+
+
+def _is_running(timer: Timer) -> Term:
+    return t.apply(">", timer.slot, 1)
+
+
+def _lapse(instance: Instance, timer: Timer) -> Step:
+    timed = (one for one in instance.transitions if one.timer is timer and one.trigger is None)
+    unable = t.negate(t.disjoin(readiness(instance, transition) for transition in timed))
+    body = (Assume(t.conjoin([_is_due(timer), unable])), Assign(timer.slot, t.FALSE))
+    return Step(f"{timer.name} lapses", body, instance=instance.name, timer=timer.slot)
+
+
+def _time(chart: Chart, skip_ticks: bool) -> Step:
+    timers = chart.timers
+    held = t.disjoin(_is_due(timer) for timer in timers if not timer.patient)
+    leap = t.ite(_could_move(chart), t.Const(1), _until_next_change(timers)) if skip_ticks else t.Const(1)
+    body: list[Instruction] = [
+        Assume(t.conjoin([t.disjoin(map(_is_running, timers)), t.negate(held)])),
+        Assign(chart.elapsed, leap),
+    ]
+    countdowns = (
+        when(_is_running(one), [Assign(one.slot, t.apply("-", one.slot, chart.elapsed))]) for one in timers
+    )
+    return Step("time", (*body, *sum(countdowns, ())), StepKind.TIME)
+
+
+def _could_move(chart: Chart) -> Term:
+    """False only where time is all that can pass, so that the ticks in between show nothing new."""
+    waiting = {channel.signal: t.apply(">", channel.queue.term, 0) for channel in chart.channels}
+    ways = [waiting[channel.signal] for channel in chart.channels if "lossy" in channel.properties]
+    unprompted = {None, *(stimulus.signal for stimulus in chart.stimuli)}
+    for instance in chart.instances:
+        for transition in instance.transitions:
+            if transition.trigger in unprompted:
+                ready = estimate(readiness(instance, transition), hopeful=True)
+                ways.append(t.conjoin([transition.source.active, ready]))
+            elif transition.trigger in waiting:  # its guard reads the message, which only a receipt has
+                ways.append(t.conjoin([transition.source.active, waiting[transition.trigger]]))
+    return t.disjoin(ways)
+
+
+def _until_next_change(timers: list[Timer]) -> Term:
+    longest = t.Const(max(timer.deadline for timer in timers))
+    waits = []
+    for timer in timers:
+        to_deadline = t.apply("-", timer.slot, 1)
+        to_opening = t.apply("-", to_deadline, timer.deadline - timer.opens)
+        waits.append(t.ite(_is_running(timer), t.ite(timer.open, to_deadline, to_opening), longest))
+    return t.fold("min", waits)
