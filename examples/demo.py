@@ -14,7 +14,7 @@ from rich.console import Console
 from rebut import api
 from rebut.calls import report_type
 from rebut.project.files import Project
-from rebut.render.text import render
+from rebut.render.text import as_text
 
 CASES = Path(__file__).parents[1] / "fixtures" / "cases"
 
@@ -35,7 +35,7 @@ class Agent:
             )
         reply = (await self._client.call_tool(tool, arguments)).structured_content
         report = TypeAdapter(report_type(getattr(api, tool))).validate_python(reply)
-        console.print(render(report, self._project), "")
+        print(as_text(report, self._project), end="\n\n")
         assert reply["verdict"] == expect, f"expected {expect}"
         return reply
 

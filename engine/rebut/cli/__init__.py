@@ -1,11 +1,14 @@
 """The command line."""
 
+import atexit
+import gc
 import os
 
 
 def main() -> None:
     # Nothing here multiplies matrices, and starting a thread for each core slows numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # collecting garbage on the way out is a tenth of a small check
     from rebut.cli.commands import app
 
     app(prog_name="rebut")
