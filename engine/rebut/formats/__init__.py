@@ -1,22 +1,62 @@
-"""One reader for each format, all giving the declarations that `rebut.lang` gives.
+"""One reader for each format, all giving the declarations that `rebut.lang` gives, or raising `Refusal`.
 
-A reader is a module with `read(data: bytes, file: str) -> tuple[Declaration, ...]` that raises `Refusal`.
+A module in `READERS` is chosen by a file's suffix, and has `read(data: bytes, file: str)`. One in
+`DOCUMENT_FORMATS` is chosen by what a JSON or YAML file holds, and has
+`read(document: documents.Mapping, files: Files)`.
 """
 
 from importlib import import_module
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
+from rebut.formats.files import Files
 from rebut.model.declarations import Declaration
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 from rebut.report.wording import listing
 
+
+class DocumentFormat(NamedTuple):
+    """A document is in this format if any of `keys` stands at its top."""
+
+    reader: str
+    title: str
+    keys: tuple[str, ...]
+
+
 READERS = {".pnml": "pnml"}
+DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+# The first row that fits is taken.
+DOCUMENT_FORMATS = (
+    DocumentFormat("openapi", "OpenAPI", ("openapi", "swagger")),
+    DocumentFormat("compose", "Compose", ("services", "include")),
+)
 
 
-def read_foreign(data: bytes, file: str) -> tuple[Declaration, ...]:
-    reader = READERS.get(PurePosixPath(file).suffix.lower())
-    if reader is None:
-        fix = f"Rebut reads {listing(['.rebut', *READERS], most=20)} files."
-        raise Refusal.of("input.format", f"`{file}` is in no format that Rebut knows.", Span(file), fix)
-    return tuple(import_module(f"rebut.formats.{reader}").read(data, file))
+def read_foreign(data: bytes, file: str, files: Files) -> tuple[Declaration, ...]:
+    suffix = PurePosixPath(file).suffix.lower()
+    if suffix in DOCUMENT_SUFFIXES:
+        return _read_document(data, file, files)
+    if suffix not in READERS:
+        fix = f"Rebut reads {listing(['.rebut', *READERS, *DOCUMENT_SUFFIXES], most=20)} files."
+        raise _unknown_format(file, fix)
+    return tuple(import_module(f"rebut.formats.{READERS[suffix]}").read(data, file))
+
+
+def document_format(document: object) -> DocumentFormat | None:
+    keys = set(document if isinstance(document, dict) else ())
+    return next((row for row in DOCUMENT_FORMATS if keys.intersection(row.keys)), None)
+
+
+def _read_document(data: bytes, file: str, files: Files) -> tuple[Declaration, ...]:
+    from rebut.formats.documents import parse
+
+    document = parse(data, file)
+    if (row := document_format(document)) is None:
+        signs = (f"`{row.keys[0]}` for {row.title}" for row in DOCUMENT_FORMATS)
+        raise _unknown_format(file, f"Rebut looks for a key at the top: {listing(signs, 'or')}.")
+    return tuple(import_module(f"rebut.formats.{row.reader}").read(document, files))
+
+
+def _unknown_format(file: str, fix: str) -> Refusal:
+    return Refusal.of("input.format", f"`{file}` is in no format that Rebut knows.", Span(file), fix)

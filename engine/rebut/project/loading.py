@@ -59,7 +59,7 @@ class _Loader:
 
     def _declarations(self, file: str, data: bytes) -> Iterable[Declaration]:
         if file != INLINE and not file.lower().endswith(".rebut"):
-            return read_foreign(data, file)
+            return read_foreign(data, file, self.project)
         text = decode(data, file)
         if file in self._own_files:
             self.texts[file] = text
