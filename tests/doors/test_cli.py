@@ -99,6 +99,30 @@ def test_bad_input_is_a_refusal(rebut, arguments, cause):
     assert cause in outcome.report["summary"]
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[]", "a JSON object"),
+        ('{"ops": [], "ops": []}', "`ops` twice"),
+        ('{"opps": []}', "no argument `opps`"),
+        ('{"root": "/"}', "no argument `root`"),
+        ("[" * 100_000, "cannot be read"),
+    ],
+    ids=["list", "repeated", "misspelt", "root", "deep"],
+)
+def test_a_bad_patch_file_is_a_refusal(rebut, text, cause):
+    Path("patch.json").write_text(text)
+    report = rebut("propose", "--patch", "patch.json").report
+    assert report["verdict"] == "refused"
+    assert cause in report["summary"]
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped():
+    Path("m.rebut").write_text("machine Café { initial final state a }", encoding="utf-8")
+    command = [sys.executable, "-m", "rebut", "reach", "m.rebut", "--text"]
+    assert rb"Caf\xe9" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+
+
 @pytest.mark.parametrize("arguments", [[], ["raech"], ["cover", "design"], ["reach", "--max-state", "3"]])
 def test_a_usage_error_exits_2_and_prints_no_report(rebut, arguments):
     outcome = rebut(*arguments)

@@ -8,14 +8,13 @@ from typer import Argument, Exit, Option, Typer
 
 from rebut import __version__, api
 from rebut.calls import Options, unknown_arguments
-from rebut.cli.design_command import design_command, open_named
+from rebut.cli.design_command import design_command
+from rebut.cli.named_files import open_named, read_patch
 from rebut.cli.output import Format, answer
 from rebut.formats.text import decode
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
-
-PATCH_KEYS = ("ops", "base_digest", "fixes", "intent", "justifications")
 
 Machine = Annotated[str | None, Option(metavar="NAME", help="The machine or system to ask about.")]
 
@@ -149,7 +148,7 @@ def propose(
     patch: Annotated[Path, Option(metavar="FILE", help='A JSON object: {"ops": [...]}.')],
 ) -> Report:
     """Try a patch: findings, or a plan for a person to approve."""
-    return api.propose_patch(path, **_read_patch(patch), **options)
+    return api.propose_patch(path, **read_patch(patch), **options)
 
 
 @app.command()
@@ -159,20 +158,3 @@ def guide(
 ) -> None:
     """The language on one page; any code explained."""
     answer(lambda: api.guide(topic), as_json, Path())
-
-
-def _read_patch(file: Path) -> dict[str, Any]:
-    with open_named(file) as opened:
-        text = decode(opened.read(), file.name)
-    try:
-        patch = json.loads(text)
-    except json.JSONDecodeError as error:
-        span = Span(file.name, error.lineno, error.colno)
-        raise Refusal.of("input.format", f"The patch is not JSON: {error.msg}.", span) from None
-    if not isinstance(patch, dict):
-        raise Refusal.of(
-            "input.format", "A patch is a JSON object.", Span(file.name), 'Write {"ops": [...]}.'
-        )
-    if unknown := unknown_arguments(patch, PATCH_KEYS):
-        raise Refusal(*unknown)
-    return patch

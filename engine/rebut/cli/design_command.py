@@ -71,14 +71,6 @@ def locate(path: str, root: Path | None = None) -> tuple[Path, str]:
     return folder, os.path.relpath(target, folder)
 
 
-def open_named(file: Path) -> BinaryIO:
-    """A file that a person named on the command line, which may therefore be anywhere."""
-    try:
-        return file.open("rb")
-    except OSError as error:
-        raise Refusal.of("input.path", f"Cannot read `{file}`: {error.strerror}.") from None
-
-
 def _constants(settings: list[str]) -> dict[str, str]:
     constants: dict[str, str] = {}
     for setting in settings:

@@ -1,0 +1,51 @@
+"""Files that a person names on the command line, which may therefore lie outside the root."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from rebut.calls import unknown_arguments
+from rebut.formats.text import decode
+from rebut.project.files import MAX_FILE_BYTES
+from rebut.report.findings import Span
+from rebut.report.refusals import Refusal
+
+PATCH_KEYS = ("ops", "base_digest", "fixes", "intent", "justifications")
+
+
+def open_named(file: Path) -> BinaryIO:
+    try:
+        return file.open("rb")
+    except OSError as error:
+        raise Refusal.of("input.path", f"Cannot read `{file}`: {error.strerror}.") from None
+
+
+def read_patch(file: Path) -> dict[str, Any]:
+    """The arguments of `propose_patch` that a patch file holds."""
+    with open_named(file) as opened:
+        data = opened.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise Refusal.of("input.limit", f"`{file.name}` is over the limit of {MAX_FILE_BYTES:,} bytes.")
+    try:
+        patch = json.loads(decode(data, file.name), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        span = Span(file.name, error.lineno, error.colno)
+        raise Refusal.of("input.format", f"The patch is not JSON: {error.msg}.", span) from None
+    except (ValueError, RecursionError) as error:
+        raise Refusal.of("input.format", f"The patch cannot be read: {error}.", Span(file.name)) from None
+    if not isinstance(patch, dict):
+        raise Refusal.of(
+            "input.format", "A patch is a JSON object.", Span(file.name), 'Write {"ops": [...]}.'
+        )
+    if unknown := unknown_arguments(patch, PATCH_KEYS):
+        raise Refusal(*unknown)
+    return patch
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`json` would keep a repeated key's last value, and lose operations in silence."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"an object has the key `{key}` twice")
+    return dict(pairs)
