@@ -6,16 +6,27 @@ from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from rebut.calls import listed, unknown_arguments
 from rebut.report.findings import Finding
 from rebut.report.refusals import Refusal
 from rebut_mcp.schemas import input_schema
 
-Names = Annotated[
-    list[str], BeforeValidator(lambda given: listed(given) if isinstance(given, str) else given)
-]
+
+def _as_list(given: Any) -> Any:
+    return listed(given) if isinstance(given, str) else given
+
+
+def _as_constant(given: Any) -> Any:
+    """One complaint, in place of one for each member of the union."""
+    if not isinstance(given, int | str):
+        raise PydanticCustomError("constant_type", "Input should be an integer, a boolean or an expression")
+    return given
+
+
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+Constant = Annotated[int | bool | str, BeforeValidator(_as_constant)]
 
 
 class Arguments(BaseModel):
@@ -32,24 +43,29 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_clients_send_them(cls, given: Any) -> Any:
-        """Some clients send null for an argument that is left out, and a list or object as JSON text."""
+        """Some clients send null or "" for what is left out, and a list or an object as JSON text."""
         if not isinstance(given, dict):
             return given
         properties = input_schema(cls)["properties"]
-        cleaned = {
-            name: value for name, value in given.items() if value is not None or name not in properties
+        left_out = {name for name in properties if given.get(name) in (None, "")}
+        if given.get("source") == "" and "path" in left_out:
+            left_out.remove("source")  # an empty design must not stand for the stored one
+        return {
+            name: _decoded(value) if properties.get(name, {}).get("type") in ("array", "object") else value
+            for name, value in given.items()
+            if name not in left_out
         }
-        for name, value in cleaned.items():
-            if isinstance(value, str) and properties.get(name, {}).get("type") in ("array", "object"):
-                with suppress(ValueError):
-                    cleaned[name] = (
-                        decoded if isinstance(decoded := json.loads(value), list | dict) else value
-                    )
-        return cleaned
 
 
 class Paged(Arguments):
     cursor: str | None = Field(None, description="From page.next")
+
+
+def _decoded(value: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(decoded := json.loads(value), list | dict):
+            return decoded
+    return value
 
 
 def _explain(error: ErrorDetails, schema: dict[str, Any]) -> Finding:

@@ -15,7 +15,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from rebut.report.unfinished import unfinished
 
 MOST_WORKERS = 4
-GRACE_SECONDS = 10.0
+GRACE_SECONDS = 15.0  # with the default timeout, still inside the minute that some clients allow
 """How long past its timeout a call may take to write its report, before its worker is killed."""
 
 OnProgress = Callable[[int, int], Awaitable[None]]

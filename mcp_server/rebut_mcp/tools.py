@@ -13,7 +13,7 @@ from pydantic import Field
 
 from rebut import api
 from rebut.report.reports import Report
-from rebut_mcp.arguments import Arguments, Names, Paged
+from rebut_mcp.arguments import Arguments, Constant, Names, Paged
 
 DEFAULT_TIMEOUT = 40.0
 
@@ -34,7 +34,7 @@ with `cursor` for the rest.\
 class OnDesign(Paged):
     path: str | None = Field(None, description="File or folder; default design/")
     source: str | None = Field(None, description="Design text, instead of path")
-    constants: dict[str, int | bool | str] | None = Field(None, description="Overrides of const values")
+    constants: dict[str, Constant] | None = Field(None, description="Overrides of const values")
     max_states: int | None = None
     timeout: float = Field(DEFAULT_TIMEOUT, description=f"Seconds; default {DEFAULT_TIMEOUT:.0f}")
 

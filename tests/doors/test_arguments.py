@@ -29,6 +29,19 @@ def test_a_client_cannot_give_the_servers_own_keywords(name):
     assert f"no argument `{name}`" in complaints(Cover, expr="done", **{name: "x"})[0]
 
 
+def test_a_constant_of_the_wrong_type_is_one_mistake():
+    assert complaints(Cover, expr="done", constants={"N": 2.5}) == [
+        "The argument `constants.N` is wrong: Input should be an integer, a boolean or an expression."
+    ]
+
+
+def test_an_empty_argument_is_left_out_unless_it_is_the_design():
+    beside_a_path = Cover.read({"expr": "done", "path": "a.rebut", "source": "", "machine": ""})
+    assert (beside_a_path.source, beside_a_path.machine) == (None, None)
+    alone = Cover.read({"expr": "done", "path": "", "source": ""})
+    assert (alone.path, alone.source) == (None, "")
+
+
 def test_a_timeout_is_finite():
     assert "finite" in complaints(Cover, expr="done", timeout="inf")[0]
 
