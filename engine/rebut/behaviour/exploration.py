@@ -139,9 +139,11 @@ class View:
     def graph(self) -> StateGraph:
         return self.exploration.graph
 
+    def allows_fault(self, label: Label) -> bool:
+        return self.faults is None or not label.step.fault or label.step.fault in self.faults
+
     def may_take(self, label: Label) -> bool:
-        allowed = self.faults is None or not label.step.fault or label.step.fault in self.faults
-        return allowed and (self.rule.doubtful_runs or not label.doubts)
+        return self.allows_fault(label) and (self.rule.doubtful_runs or not label.doubts)
 
     def is_enabled(self, label: Label) -> bool:
         """Whether a design may count on this step being possible."""
@@ -205,6 +207,15 @@ class View:
             return None
         last = next(edge for edge in self.graph.edges_from(run.end) if edges[edge])
         return run.then(*self.exploration.hops([last]))
+
+    def lasso_along(self, edges: Mask, cyclic: Mask) -> Run | None:
+        """A run whose loop starts with one of `edges`, and comes back along the `cyclic` edges."""
+        if not (run := self.run_along(edges)):
+            return None
+        turn = Run(run.start, run.hops[:-1]).end
+        back = self.graph.path(self.graph.only(run.end), self.graph.only(turn), cyclic)
+        assert back
+        return replace(run.then(*self.exploration.hops(back[1])), loop_from=len(run.hops) - 1)
 
 
 class Explorer:

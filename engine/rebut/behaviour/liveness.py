@@ -74,10 +74,7 @@ def seek_avoidance(inquiry: Inquiry, view: View) -> Breach | None:
 def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
     """A run that comes to `region` along `approach`, and is never made to leave it."""
     graph, constraints = view.graph, fairness(view)
-    compelled = graph.edges(
-        lambda label: view.is_enabled(label) and any(one.covers(label) for one in constraints)
-    )
-    if run := view.run_to(region & view.exploration.expanded & ~graph.left_by(compelled), approach):
+    if run := view.run_to(region & may_stop(view, constraints), approach):
         return Breach(run, "a run stops without it", "Add a step that leads on from where this run stops.")
     components, cyclic = fair_cycles(view, view.taken & graph.among(region), constraints)
     if stem := view.run_to(graph.left_by(cyclic), approach):
@@ -91,6 +88,12 @@ def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
     ):
         return Breach(run, "a run is still waiting for it where the search stops", "", at_bound=True)
     return None
+
+
+def may_stop(view: View, constraints: list[Fairness]) -> Mask:
+    """Where nothing that is fair is enabled."""
+    fair = view.graph.edges(lambda label: any(one.covers(label) for one in constraints))
+    return view.exploration.expanded & ~view.graph.left_by(fair & view.graph.edges(view.is_enabled))
 
 
 def fair_cycles(view: View, edges: Mask, constraints: list[Fairness]) -> tuple[Ids, Mask]:

@@ -6,19 +6,22 @@ from dataclasses import replace
 from rebut.behaviour.advice import events_of
 from rebut.behaviour.choices import choices
 from rebut.behaviour.claims import Results, check_claims
+from rebut.behaviour.comparisons import check_comparison
 from rebut.behaviour.coverage import incomplete, machine_result, range_errors
 from rebut.behaviour.exploration import Explorer
 from rebut.behaviour.stuck import deadlocks, livelocks, traps
 from rebut.behaviour.unused import unused
 from rebut.explore.limits import Limits
-from rebut.lang.machines import Machine, Machines
+from rebut.lang.machines import Machine, Machines, checked_comparison, is_comparison
 from rebut.lang.parser import parse_expression, parse_property
 from rebut.model import declarations as d
 from rebut.model.chart import Assumption
+from rebut.model.claims import Claim, Comparison
 from rebut.report.findings import Finding, worst_first
 from rebut.report.refusals import each
 from rebut.report.reports import ClaimResult, Report, has_errors, verdict_of_run
 from rebut.report.verdicts import Severity, Verdict
+from rebut.report.witnesses import Trace
 from rebut.report.wording import counted, listing
 
 
@@ -62,10 +65,8 @@ def _reach_summary(results: Results, findings: tuple[Finding, ...]) -> str:
         else f"only the first {states}"
     )
     bounds = [bound for machine in results.machines for bound in machine.bounds]
-    kinds = dict.fromkeys(
-        one.code.removeprefix("machine.") for one in findings if one.code.startswith("machine.")
-    )
-    found = f"found {listing(kinds)}" if kinds else "found nothing wrong there"
+    codes = dict.fromkeys(one.code for one in findings if one.code.startswith("machine."))
+    found = f"found {listing(codes)}" if codes else "found nothing wrong there"
     return f"Searched {extent}{f' ({listing(bounds)})' if bounds else ''} and {found}."
 
 
@@ -111,30 +112,41 @@ def _available(machine: Machine, name: str) -> list[Assumption]:
 
 def check(machines: Machines, machine: str | None, claim: str | None, limits: Limits) -> Report:
     """Every declared claim, or only the one given: a property, or the id of a declared claim."""
-    if claim is not None and not any(
-        claim.strip() in (c.id, c.element) for m in machines.some(machine) for c in m.claims
-    ):
-        return _ask(machines.one(machine), parse_property(claim, "<claim>"), "claim", (), limits)
-    results = Results()
-    for one in machines.some(machine):
-        claims = [c for c in one.claims if claim is None or claim.strip() in (c.id, c.element)]
-        if claims or claim is None:
+    chosen, results = machines.some(machine), Results()
+
+    def wanted(one: Claim | Comparison) -> bool:
+        return claim is None or claim.strip() in (one.id, one.element)
+
+    for one in chosen:
+        if (claims := list(filter(wanted, one.claims))) or claim is None:
             check_claims(one, claims, (), limits, results)
+    for comparison in filter(wanted, machines.comparisons):
+        if machine in (None, comparison.left, comparison.right):
+            check_comparison(machines, comparison, limits, results)
+    if claim is None or results.claims:
+        return _report(results)
+    stated = parse_property(claim, "<claim>")
+    if not is_comparison(asked := d.Claim("claim", property=stated, span=stated.span)):
+        return _ask(machines.one(machine), stated, "claim", (), limits)
+    check_comparison(machines, checked_comparison(asked, "", machines.names), limits, results)
     return _report(results)
 
 
 def _ask(
     machine: Machine, stated: d.Property, name: str, assumptions: Sequence[Assumption], limits: Limits
 ) -> Report:
-    results = Results()
-    check_claims(
-        machine,
-        [machine.claim(d.Claim(name, property=stated, span=stated.span))],
-        assumptions,
-        limits,
-        results,
-    )
-    return _report(results)
+    results, claim = Results(), machine.claim(d.Claim(name, property=stated, span=stated.span))
+    check_claims(machine, [claim], assumptions, limits, results)
+    report = _report(results)
+    return report if report.findings else replace(report, summary=_held(claim, report.claims[0]))
+
+
+def _held(claim: Claim, result: ClaimResult) -> str:
+    if isinstance(result.witness, Trace):
+        return f"{claim.title} is covered, by a run of {counted(len(result.witness.steps), 'step')}."
+    if not result.verdict.holds:
+        return f"{claim.title} cannot be run here."
+    return f"{claim.title} holds" + (f", assuming {listing(result.assumes)}." if result.assumes else ".")
 
 
 def _report(results: Results) -> Report:

@@ -175,12 +175,8 @@ def livelocks(exploration: Exploration) -> Iterator[Finding]:
             )
         )
     )
-    if not (run := view.run_along(cyclic)):
+    if not (lasso := view.lasso_along(cyclic, cyclic)):
         return
-    turn = Run(run.start, run.hops[:-1]).end
-    back = graph.path(graph.only(run.end), graph.only(turn), cyclic)
-    assert back
-    lasso = Run(run.start, run.hops + exploration.hops(back[1]), loop_from=len(run.hops) - 1)
     elements, span = blamed(exploration, lasso)
     yield Finding.of(
         "machine.livelock",

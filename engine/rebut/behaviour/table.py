@@ -1,7 +1,11 @@
 """For each kind of claim: the counterexamples that there could be, and the row that judges each."""
 
-from rebut.behaviour.inquiry import Seeker
+from collections.abc import Callable
+
+from rebut.behaviour.exploration import View
+from rebut.behaviour.inquiry import Inquiry, Seeker
 from rebut.behaviour.liveness import seek_unfinished
+from rebut.behaviour.probes import chance, cost, delivery, handling
 from rebut.behaviour.recovery import seek_leak, seek_stranded
 from rebut.behaviour.rules import LIVENESS, POSSIBILITY, RECOVERY, SAFETY, Row
 from rebut.behaviour.safety import seek_violation
@@ -21,6 +25,24 @@ CHECKS: dict[str, Checks] = {
     "leadsto": (*SAFETY_ALONE, (LIVENESS, seek_unfinished)),
     "paired": (*SAFETY_ALONE, (POSSIBILITY, seek_leak)),
     "atomic": (*SAFETY_ALONE, (POSSIBILITY, seek_leak)),
+    "idempotent": ((SAFETY, delivery.seek_harmful_replay),),
+    "commute": ((SAFETY, delivery.seek_race),),
+    "handles": ((POSSIBILITY, handling.seek_ignored),),
+    "cost": ((SAFETY, cost.seek_overspending),),
+    "probability": ((LIVENESS, chance.seek_poor_odds),),
+}
+
+# Whether a probe had anything to try. For any other claim its observer tells.
+PREMISES: dict[str, Callable[[Inquiry, View], bool]] = {
+    "idempotent": delivery.is_ever_delivered,
+    "commute": delivery.ever_race,
+    "handles": handling.has_events,
+    "cost": cost.has_costs,
+}
+
+MEASURES: dict[str, Callable[[Inquiry, View], str]] = {
+    "cost": cost.worst_cost,
+    "probability": chance.worst_chance,
 }
 
 

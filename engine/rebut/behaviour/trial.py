@@ -9,8 +9,8 @@ from typing import Literal
 from rebut.behaviour.exploration import Exploration, View
 from rebut.behaviour.inquiry import Breach, Inquiry, Seeker
 from rebut.behaviour.liveness import seek_avoidance
-from rebut.behaviour.rules import LIVENESS, SAFETY, Judgement, Row, Rule, judge
-from rebut.behaviour.table import CHECKS, Checks
+from rebut.behaviour.rules import LIVENESS, NEVER_HAPPENS, SAFETY, Judgement, Row, Rule, judge
+from rebut.behaviour.table import CHECKS, MEASURES, PREMISES, Checks
 from rebut.model import terms as t
 from rebut.model.chart import Assumption
 from rebut.model.conditions import Condition
@@ -62,7 +62,16 @@ class Trial:
 
     @property
     def is_vacuous(self) -> bool:
+        if premise := PREMISES.get(self.inquiry.goal.kind):
+            return not premise(self.inquiry, self.view(NEVER_HAPPENS))
         return not self.exploration.where(self.inquiry.observed.engaged).any()
+
+    @property
+    def value(self) -> str:
+        """The worst cost or chance, if all that it depends on was seen."""
+        measure, verdict = MEASURES.get(self.inquiry.goal.kind), self.judgement.verdict
+        exact = verdict is Verdict.PASS or (verdict is Verdict.FAIL and self.exploration.is_certain)
+        return measure(self.inquiry, self.view(NEVER_HAPPENS)) if measure and exact else ""
 
     @property
     def modality(self) -> Literal["guaranteed", "potential"] | None:

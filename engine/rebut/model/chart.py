@@ -185,6 +185,12 @@ class Happening:
     def matches(self, label: Label) -> bool:
         return label.step.signal in self.signals or not self.fired.isdisjoint(label.fired)
 
+    def singles(self) -> list["Happening"]:
+        """One for each instance, and each value of the parameters."""
+        singles = [Happening(str(signal), frozenset([signal])) for signal in self.signals]
+        singles += [Happening(str(mark), fired=frozenset([mark])) for mark in self.fired]
+        return sorted(singles, key=lambda single: single.name)
+
 
 @dataclass
 class Watches:

@@ -50,6 +50,12 @@ class Claim:
     about_states: tuple[Condition, ...] = ()
     instances: tuple[str, ...] = ()
     known: str = ""
+    asked: bool = False
+
+    @property
+    def title(self) -> str:
+        """What messages call it. One that was only asked has no name worth saying."""
+        return f"`{self.text}`" if self.asked else self.id
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
 
-__all__ = ["Machine", "Machines", "check_comparison", "check_machines", "is_comparison"]
+__all__ = ["Machine", "Machines", "check_machines", "checked_comparison", "is_comparison"]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def check_machines(design: Design) -> Machines:
             machines.append(check_chart(one, shared, extensions[name]))
     for holder, claim in _comparisons(declarations):
         with errors.collect():
-            comparisons.append(check_comparison(claim, holder, list(declared)))
+            comparisons.append(checked_comparison(claim, holder, list(declared)))
     errors.raise_if_any()
     return _with_unique_ids(machines, comparisons)
 
@@ -114,7 +114,7 @@ def _comparisons(declarations: Sequence[d.Declaration], holder: str = "") -> Ite
             )
 
 
-def check_comparison(claim: d.Claim, holder: str, names: list[str]) -> Comparison:
+def checked_comparison(claim: d.Claim, holder: str, names: list[str]) -> Comparison:
     stated = claim.property
     assert stated
     if stated.scope or stated.tolerating or claim.clauses:

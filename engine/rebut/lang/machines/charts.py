@@ -1,7 +1,7 @@
 """Checks one machine or system, and gives its chart and its claims."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from rebut.lang.machines.claims import check_assumption, check_claim
@@ -41,7 +41,9 @@ class Machine:
         return lower(self.chart)
 
     def claim(self, declared: d.Claim) -> Claim:
-        return _claim([self.scope], declared, None)
+        """A claim that is asked, and is no element of the design."""
+        claim = _claim([self.scope], declared, None)
+        return replace(claim, element=self.name, span=self.chart.span, asked=True)
 
     def assumptions(self, declared: d.Assumption) -> list[Assumption]:
         return check_assumption(Context(self.scope), declared)

@@ -74,6 +74,10 @@ def check_property(cx: Context, stated: d.Property) -> Goal:
     observer = Observer(cx.scope.chart.memory.fork(), sees_steps=kind not in _OF_CONFIGURATIONS)
     cx = replace(cx, observer=observer)
     events = tuple(happening(cx, operand, "step") for operand in stated.operands if kind in _OF_EVENTS)
+    channels = {channel.signal for channel in cx.scope.chart.channels}
+    if any(event.signals & channels for event in events):
+        fix = "Make the channel `duplicating` or `unordered`, and claim what must hold all the same."
+        raise invalid(f"`{kind}` takes events, transitions and actions, but not a channel.", stated, fix)
     check = _moment if kind in _OF_BRACKETS else condition
     return Goal(
         kind,
@@ -119,8 +123,4 @@ def check_assumption(cx: Context, declared: d.Assumption) -> list[Assumption]:
     if subject.signals & faults or (triggers and triggers <= faults):
         message = f"`{spell(declared.subject)}` depends on a fault, and no design may count on one."
         raise invalid(message, declared, "Remove the assumption, or declare the fault as an event.")
-    if not declared.each:
-        return [Assumption(declared.kind, subject)]
-    singles = [Happening(str(signal), frozenset([signal])) for signal in subject.signals]
-    singles += [Happening(str(mark), fired=frozenset([mark])) for mark in subject.fired]
-    return [Assumption(declared.kind, single) for single in sorted(singles, key=lambda single: single.name)]
+    return [Assumption(declared.kind, one) for one in (subject.singles() if declared.each else [subject])]
