@@ -1,8 +1,10 @@
 """The part of the search that is the same for every design with rows of one length.
 
 It makes a batch of records, prefetching the place of each in the table, and then stores them: by that
-time the memory has arrived. The table is open-addressed. An entry of 32 bits is 0 if empty, and otherwise
-holds a configuration's number plus one, with spare bits of its hash above that to save most comparisons.
+time the memory has arrived.
+
+The table is open-addressed. An entry of 32 bits is 0 if empty, and otherwise holds a configuration's
+number plus one, with spare bits of its hash above that to save most comparisons.
 """
 
 from functools import cache
@@ -75,9 +77,7 @@ class _Writer:
 
     def store_batch(self) -> Function:
         code, fields = self.code, self.fields
-        with code.each(fields.batch, fields.record, self.record_bytes) as address:
-            entry = self.table[Array(address)[self.words + HASH] >> self.hash_shift]
-            self.rows.row((entry & self.last_place) - 1, self.words).prefetch(0)
+        self._prefetch_likely_rows()
         with code.each(fields.batch, fields.record, self.record_bytes) as address:
             record, stored = Array(address), code.block()
             label = record[self.words + LABEL]
@@ -118,11 +118,16 @@ class _Writer:
             record = Array(address)
             record[self.words + HASH] = hashed = self._hash(record)
             self.table.prefetch(hashed >> self.hash_shift)
+        fields.fuel -= 1 + (fields.record - first >> 6)
         with code.when(status.differs(Status.DONE)):
             code.give(status)
         fields.part += 1
         fields.step = 0
-        fields.fuel -= 1
+
+    def _prefetch_likely_rows(self) -> None:
+        with self.code.each(self.fields.batch, self.fields.record, self.record_bytes) as address:
+            entry = self.table[Array(address)[self.words + HASH] >> self.hash_shift]
+            self.rows.row((entry & self.last_place) - 1, self.words).prefetch(0)
 
     def _hash(self, row: Array) -> Value:
         self.own.hash = 0

@@ -45,7 +45,7 @@ FIELDS = (
     "last_source",
     "found_room",
     "edge_room",
-    "fuel",  # how many more times a part may be called or a step run again
+    "fuel",  # spent on each call of a part, each run of a step again, and each 64 bytes of records
     # Where the making of records has got to.
     "source",
     "current",  # the address of its row

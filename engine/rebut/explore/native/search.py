@@ -19,7 +19,7 @@ from rebut.explore.space import Space, Stop
 from rebut.explore.watch import Stopped, Watch
 from rebut.model.system import Configuration, Label, Rank, Step, TransitionSystem
 
-FUEL = 1 << 15  # some milliseconds of work
+FUEL = 1 << 17  # some milliseconds of work
 
 
 class NativeSearch:

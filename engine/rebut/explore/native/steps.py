@@ -1,6 +1,7 @@
 """Steps as IR: the counterpart of the interpreter's `successors`, `outcomes` and `Run.execute`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import groupby, takewhile
 
 from rebut.explore.native.ir import WORD_BYTES, Array, Block, Function, Operand, signed
@@ -41,7 +42,7 @@ def _write_part(steps: Sequence[Step], layout: Layout, trie: LabelTrie, yields: 
     code.switch(code.fields.step, blocks)
     for number, step in enumerate(steps):
         code.begin(blocks[number])
-        StepWriter(code, layout, current, trie, step, number, yields).write(after=blocks[number + 1])
+        StepWriter(code, layout, current, trie, step, number, yields, after=blocks[number + 1]).write()
     code.begin(blocks[-1])
     code.give(Status.DONE)
     return code
@@ -59,31 +60,23 @@ class StepWriter(TermWriter):
         step: Step,
         number: int,
         yields: bool,
+        after: Block,
     ) -> None:
         super().__init__(code, layout, row)
         self._trie, self._step, self._number, self._yields = trie, step, number, yields
-        self._end_of_run = code.block()
+        self._end_of_run = after
         self._copied = False
         self._zeroed: set[int] = set()
         self._node: int | None = trie.root(step)  # None once it depends on the run, and is in `own.node`
         self._tracks_doubt = False
 
-    def write(self, after: Block) -> None:
+    def write(self) -> None:
         guards = tuple(takewhile(_is_plain_guard, self._step.body))
-        rest = self._step.body[len(guards) :]
-        end_of_choice, self._end_of_run = self._end_of_run, after
         self._write_run(guards)
-        if not most_choices(self._step):
-            self._write_run(rest)
-            self._succeed()
-            return
-        self._end_of_run = end_of_choice
-        self.code.begin(again := self.code.block())
-        self._begin_choices()
-        self._write_run(rest)
-        self._succeed()
-        self.code.begin(end_of_choice)
-        self._turn_odometer(again, after)
+        with self._odometer() if most_choices(self._step) else nullcontext():
+            self._write_run(self._step.body[len(guards) :])
+            self._copy_to_record()
+            self._record(self._label(self._current_node()))
 
     def halt(self, halt: Halt) -> None:
         self._record(0 - self._label(self._follow(halt)))
@@ -153,10 +146,6 @@ class StepWriter(TermWriter):
         placed = bits << field.shift
         self.row[field.word] = others | (signed(placed) if isinstance(placed, int) else placed)
 
-    def _succeed(self) -> None:
-        self._copy_to_record()
-        self._record(self._label(self._current_node()))
-
     def _record(self, label: Operand) -> None:
         fields = self.code.fields
         record = fields.record
@@ -202,10 +191,21 @@ class StepWriter(TermWriter):
     # Choices turn like an odometer. `depth` counts those that this run has made, and `turning` is the
     # depth of the last one that has values left.
 
-    def _begin_choices(self) -> None:
-        self.code.own.depth = self.code.own.turning = self.code.own.doubted = 0
-        self._tracks_doubt = True
+    @contextmanager
+    def _odometer(self) -> Iterator[None]:
+        code, fields, end_of_step = self.code, self.code.fields, self._end_of_run
+        self._end_of_run, self._tracks_doubt = code.block(), True
         self._zeroed.clear()
+        code.begin(again := code.block())
+        code.own.depth = code.own.turning = code.own.doubted = 0
+        yield
+        code.begin(self._end_of_run)
+        fields.chosen = turning = code.own.turning
+        code.leave_if(turning.equals(0), end_of_step)
+        Array(fields.choices)[turning - 1] += 1
+        fields.fuel -= 1
+        code.leave_if((fields.fuel > 0) & (fields.record < fields.batch_end), again)
+        self._stop(Status.PAUSED)
 
     def _choose(self, width: int) -> Operand:
         own, choices = self.code.own, Array(self.code.fields.choices)
@@ -214,15 +214,6 @@ class StepWriter(TermWriter):
         own.depth = deeper = depth + 1
         own.turning = (choice < width - 1).select(deeper, own.turning)
         return choice
-
-    def _turn_odometer(self, again: Block, after: Block) -> None:
-        fields = self.code.fields
-        fields.chosen = turning = self.code.own.turning
-        self.code.leave_if(turning.equals(0), after)
-        Array(fields.choices)[turning - 1] += 1
-        fields.fuel -= 1
-        self.code.leave_if((fields.fuel > 0) & (fields.record < fields.batch_end), again)
-        self._stop(Status.PAUSED)
 
 
 def _is_plain_guard(instruction: Instruction) -> bool:
