@@ -26,7 +26,7 @@ from rebut.report.manifest import Assurance, Level, Manifest
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.reports import ClaimResult, Report, verdict_of_run
 from rebut.report.snapshots import SnapshotReport
-from rebut.report.verdicts import Severity, Verdict, worst
+from rebut.report.verdicts import Severity, Verdict
 from rebut.report.witnesses import Structural
 from rebut.report.wording import counted, listing
 
@@ -89,9 +89,7 @@ class Examination:
         claims = (*self.behaviour.claims, *self.graph.claims)
         findings = (*self.behaviour.findings, *self.graph.findings, *self.checked.sources.findings())
         report = _report(self.checked, claims, findings)
-        if self.behaviour.claims:
-            report = replace(report, verdict=_with_machines(report.verdict, self.behaviour))
-        only_machines = self.behaviour.claims and len(findings) == len(self.behaviour.findings)
+        only_machines = self.behaviour.summary and len(findings) == len(self.behaviour.findings)
         summary = self.behaviour.summary if only_machines and not self.graph.claims else report.summary
         return replace(report, summary=summary, machines=self.behaviour.machines)
 
@@ -102,7 +100,6 @@ class Examination:
         return replace(
             manifest,
             claims=(*map(self._assurance, self.behaviour.claims), *manifest.claims),
-            not_applicable=manifest.not_applicable if self.checked.graph.elements else (),
             trusted_base=(f"Rebut {__version__}", *modelled, *manifest.trusted_base),
         )
 
@@ -120,12 +117,6 @@ class Examination:
             if violation.finding is finding and own_files:
                 places = (element.span.file for element in violation.elements)
                 yield from violation.candidates(next((f for f in places if f in own_files), own_files[0]))
-
-
-def _with_machines(verdict: Verdict, behaviour: Report) -> Verdict:
-    """The machines may be undecided for a reason that no claim shows. Prose alone decides nothing."""
-    has_checks = any(claim.unchecked != "prose" for claim in behaviour.claims)
-    return worst([verdict, behaviour.verdict]) if has_checks else verdict
 
 
 def _check_machines(checked: CheckedDesign, limits: Limits) -> Report:

@@ -8,7 +8,7 @@ from typing import Literal
 from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
 from rebut.graph.elements import Element, Graph
-from rebut.graph.judging import Outcome, judge, tested_bindings
+from rebut.graph.judging import Outcome, judge, passed_over, tested_bindings
 from rebut.graph.modules import ALWAYS, shipped_invariants
 from rebut.graph.namespaces import EVIDENCE
 from rebut.graph.opacity import READS_EFFECTS, Opacity, assumption_of
@@ -72,6 +72,7 @@ class Assessment:
         self._notices: list[Finding] = []
         for outcome in self.outcomes:
             self._conclude(outcome)
+        self._world.limits = Limits()  # what was found in time is explained, however late
 
     @cached_property
     def violations(self) -> list[Violation]:
@@ -83,14 +84,13 @@ class Assessment:
 
     def _conclude(self, outcome: Outcome) -> None:
         rule = outcome.rule
-        doubt = self._doubt(outcome)
         if rule.is_shipped and not outcome.selected and outcome.finished:
             self.not_applicable.append(rule.id)
             return
         verdict, grounds = Verdict.PASS, _Grounds(Level.UNVERIFIED)
         if outcome.violations:
             verdict = Verdict.FAIL
-        elif doubt:
+        elif self._is_in_doubt(outcome):
             verdict = Verdict.INCONCLUSIVE
         elif not rule.is_shipped and not outcome.tested:
             verdict = Verdict.VACUOUS
@@ -106,7 +106,7 @@ class Assessment:
             self._notice("invariant.undecided", rule, f"Time ran out before {rule.id} was decided.")
         self._publish(rule, verdict, grounds)
 
-    def _doubt(self, outcome: Outcome) -> bool:
+    def _is_in_doubt(self, outcome: Outcome) -> bool:
         """A name that means nothing may hide a path, so only the rules that report it can be decided."""
         return not outcome.finished or (outcome.rule.module != ALWAYS and not self.graph.is_whole)
 
@@ -143,7 +143,8 @@ class Assessment:
             grounds.rest_on(f"waived for {waiver.values['subject'].id}: {waiver.declaration.reason}", waiver)
         if self.opacity.blocks and rule.reads & READS_EFFECTS:
             bound = (env[loop.key] for case, env in tested_bindings(rule, self._world) for loop in case.loops)
-            blocks, opaque = self.opacity.under(value for value in bound if isinstance(value, Element))
+            subjects = (value for value in bound if isinstance(value, Element))
+            blocks, opaque = self.opacity.under(subjects, passed_over(rule, self._world))
             grounds.assumes += map(assumption_of, blocks)
             if opaque:
                 grounds.level = Level.OPAQUE

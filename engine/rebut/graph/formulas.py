@@ -122,9 +122,13 @@ class Scope:
                 return all(map(self._is_constant, items))
         return False
 
+    def _vagueness(self, expr: e.Expr) -> int:
+        """A dotted name may yet turn out to be an attribute of an element, which has a type of its own."""
+        return self._is_constant(expr) * (1 if isinstance(expr, e.Attribute) else 2)
+
     def _pair(self, left: e.Expr, right: e.Expr, hint: Type = NONE) -> tuple[Term, Term]:
         """Each side suggests a type for the other. Bare words wait for the side that has one."""
-        if self._is_constant(left) and not self._is_constant(right):
+        if self._vagueness(left) > self._vagueness(right):
             second = self.term(right, hint)
             return self.term(left, _suggested(second, hint)), second
         first = self.term(left, hint)

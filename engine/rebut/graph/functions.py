@@ -97,7 +97,9 @@ def _connection(
     expr: Expr, paths: Callable[[World], Paths], ends: tuple[Term, ...], reads: Iterable[str]
 ) -> Term:
     _require_elements(*ends)
-    runs = [end.run for end in ends]
+    runs, target = [end.run for end in ends], ends[1]
+    if not target.free and not target.type.is_collection:  # as a set, one search from it serves every source
+        runs[1] = compound(expr, set_of(target.type), lambda env: [target.run(env)]).run
     return compound(
         expr,
         BOOL,

@@ -8,6 +8,9 @@ from rebut.graph.rules import Rule, TypedCase
 from rebut.graph.terms import WORLD, Env, OutOfTime, World, binder
 from rebut.graph.violations import Violation
 from rebut.model.structure import Waiver
+from rebut.report.refusals import Refusal
+
+MOST_VIOLATIONS = 20_000  # of one rule
 
 
 @dataclass
@@ -32,6 +35,11 @@ def judge(rule: Rule, world: World) -> Outcome:
                 outcome.selected += 1
                 if not holds(env):
                     _record(Violation(rule, case, dict(env)), outcome, waivers)
+                    if len(outcome.violations) > MOST_VIOLATIONS:
+                        message = f"{rule.id} fails for more than the limit of {MOST_VIOLATIONS:,} bindings."
+                        raise Refusal.of(
+                            "input.limit", message, rule.declaration.span, "Narrow its `for` lines."
+                        )
         outcome.tested = next(tested_bindings(rule, world), None) is not None
     except OutOfTime:
         outcome.finished = False
@@ -49,6 +57,15 @@ def tested_bindings(rule: Rule, world: World) -> Iterator[tuple[TypedCase, Env]]
         for env in binder(case.loops)({WORLD: world}):
             if all(premise(env) for premise in premises):
                 yield case, env
+
+
+def passed_over(rule: Rule, world: World) -> Iterator[Element]:
+    """The effects that a `for` line goes through, whether or not it selects them."""
+    for case in rule.cases:
+        for depth, loop in enumerate(case.loops):
+            if loop.source.type.item.options == ("Effect",):
+                for env in binder(case.loops[:depth])({WORLD: world}):
+                    yield from loop.source.run(env)
 
 
 def _waivers_by_subject(rule: Rule, world: World) -> dict[Element, Element]:

@@ -7,7 +7,7 @@ from functools import cache
 from rebut.graph.vocabulary import Vocabulary
 from rebut.lang.parser import parse
 from rebut.model.declarations import Declaration
-from rebut.model.structure import AttributeDeclaration, Invariant, Module, Relation, Use
+from rebut.model.structure import AttributeDeclaration, ElementDeclaration, Invariant, Module, Relation, Use
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean
@@ -73,7 +73,8 @@ def modules_of(declarations: tuple[Declaration, ...], errors: Errors) -> Modules
                 errors.add(Refusal.of("lang.duplicate", message, module.span, "Choose another name."))
             else:
                 own[module.name] = module
-    used = {ALWAYS: shipped_module(ALWAYS)}
+    has_graph = loose or any(isinstance(one, ElementDeclaration | Module) for one in declarations)
+    used = {ALWAYS: shipped_module(ALWAYS)} if has_graph else {}
     pending = list(own.values())
     for module in pending:
         for use in module.members:

@@ -28,11 +28,14 @@ class Opacity:
         reaching = self._world.calls.leading_to(self._spreading) if self._spreading else {}
         return [element for element in reaching if element.sort in ("Node", "Route")]
 
-    def under(self, subjects: Iterable[Element]) -> tuple[list[Element], bool]:
-        """The blocks that a verdict about `subjects` leans on, and whether they make it opaque."""
+    def under(self, subjects: Iterable[Element], seen: Iterable[Element]) -> tuple[list[Element], bool]:
+        """The blocks that a verdict about `subjects` leans on, and whether they make it opaque.
+
+        A block among the effects that the rule has `seen` may hide one that it would have selected.
+        """
         about = dict.fromkeys(subjects)
         about |= {node: None for one in about if one.sort == "Effect" and (node := one.values["node"])}
-        reached = self._world.calls.onward(about)
+        reached = {*self._world.calls.onward(about), *seen}
         held = {block for block in self.blocks if block in about or block.values.get("node") in about}
         blocks = [block for block in self.blocks if block in held or block in reached]
         return blocks, bool(held) or any(not block.values.get("assumption") for block in blocks)

@@ -15,7 +15,7 @@ Env = dict[str, Any]
 """The values of the variables in scope, and the `World` under the key `WORLD`."""
 Run = Callable[[Env], Any]
 WORLD = ""
-_LONG_LOOP = 50
+_BINDINGS_BETWEEN_LOOKS = 20_000  # at the clock
 
 
 class OutOfTime(Exception):
@@ -31,6 +31,14 @@ class World:
     evidence: Mapping[Element, str] = field(default_factory=dict)
     doubted: str = ""
     known: dict[Any, Any] = field(default_factory=dict)
+    _spent: int = 0
+
+    def spend(self, bindings: int) -> None:
+        self._spent += bindings
+        if self._spent > _BINDINGS_BETWEEN_LOOKS:
+            self._spent = 0
+            if self.limits.out_of_time:
+                raise OutOfTime
 
     @cached_property
     def calls(self) -> Calls:
@@ -100,8 +108,8 @@ def binder(loops: tuple[Loop, ...]) -> Callable[[Env], Iterator[Env]]:
 
     def bind(env: Env) -> Iterator[Env]:
         items = source(env)
-        if len(items) > _LONG_LOOP and env[WORLD].limits.out_of_time:
-            raise OutOfTime
+        if items:
+            env[WORLD].spend(len(items))
         for env[key] in items:
             if selects is None or selects(env):
                 if inner:

@@ -1,0 +1,59 @@
+"""The parser's fast loop, with lark's own as the judge."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+from lark import UnexpectedInput
+
+from rebut.lang import parser
+from rebut.lang.syntax.driver import Rejected
+from rebut.report.refusals import Refusal
+
+CHECKOUT = Path(__file__).parents[2]
+TEXTS = [
+    file.read_text(encoding="utf-8")
+    for file in (CHECKOUT / "specs/service.rebut", *sorted(CHECKOUT.glob("fixtures/cases/*.rebut")))
+    if file.stat().st_size < 2500
+]
+
+
+class Shapes:
+    """Builds the same nested tuples for every rule."""
+
+    def __getattr__(self, rule):
+        return lambda _, *children: (rule, *children)
+
+
+def shape(tree):
+    return (tree.data, *map(shape, tree.children)) if hasattr(tree, "data") else tree
+
+
+def test_both_loops_read_damaged_text_alike():
+    chance, accepted = random.Random(0), 0
+    for _ in range(400):
+        pieces = re.findall(r"\w+|\s+|.", chance.choice(TEXTS))
+        pieces[chance.randrange(len(pieces))] = chance.choice(["", "\n", "#", "-", *chance.sample(pieces, 4)])
+        text = "".join(pieces)
+        try:
+            expected = shape(parser._parser().parse(text, "file"))
+        except UnexpectedInput:
+            with pytest.raises(Rejected):
+                parser._driver("file").run(text, "a", Shapes())
+        else:
+            accepted += 1
+            assert parser._driver("file").run(text, "a", Shapes()) == expected
+    assert 100 < accepted < 350
+
+
+def test_a_span_covers_its_declaration_and_no_more():
+    text = "# first\n\n  node A { effect clock } # last\n"
+    (node,) = parser.parse(text, "a")
+    span = node.span
+    assert (span.line, span.column, text[span.start : span.end]) == (3, 3, "node A { effect clock }")
+
+
+def test_nesting_is_limited():
+    with pytest.raises(Refusal, match="nested past the limit"):
+        parser.parse("scope a { " * 5000 + "}" * 5000, "a")
