@@ -6,7 +6,9 @@ from functools import reduce
 
 from rebut.model import terms as t
 from rebut.model import types as ty
+from rebut.model.expressions import Expr
 from rebut.model.marks import Halt
+from rebut.model.spelling import spell
 from rebut.model.terms import Const, Term
 from rebut.report.findings import Span
 
@@ -44,8 +46,12 @@ class Value:
 class Site:
     """What a value is for and where, to word the error if it does not fit."""
 
-    name: str = ""
+    subject: Expr | str = ""
     span: Span | None = None
+
+    @property
+    def name(self) -> str:
+        return self.subject if isinstance(self.subject, str) else spell(self.subject)
 
     def error(self, complaint: str) -> Halt:
         return Halt("range", f"`{self.name}` {complaint}", self.span)
@@ -101,7 +107,7 @@ def unify(a: ty.Type, b: ty.Type) -> ty.Type:
         case ty.Record(fields), ty.Record(others) if dict(fields).keys() == dict(others).keys():
             return ty.Record(tuple((name, unify(field, dict(others)[name])) for name, field in fields))
     if a != b:
-        raise Mismatch(f"Cannot mix {a} and {b}.")
+        raise Mismatch(f"Cannot mix {_kind(a)} and {_kind(b)}.")
     return a
 
 
@@ -133,7 +139,7 @@ def coerce(value: Value, target: ty.Type, site: Site = _ALWAYS_FITS) -> Value:
             there, inner = value.parts
             return compose(target, [there, _or_resting(there.term, coerce(inner, element, site))])
         case ty.Optional(element), _ if element != ty.Nothing():
-            return coerce(unwrap(value, Site(f"{site.name}'s value", site.span)), target, site)
+            return coerce(unwrap(value, Site(f"the value for {site.name}", site.span)), target, site)
         case _, ty.Optional(element):
             return compose(target, [boolean(t.TRUE), coerce(value, element, site)])
         case ty.Set(), ty.Set(element):
@@ -152,7 +158,11 @@ def coerce(value: Value, target: ty.Type, site: Site = _ALWAYS_FITS) -> Value:
         case ty.Record(given), ty.Record(fields) if dict(given).keys() == dict(fields).keys():
             pairs = zip(value.parts, fields, strict=True)
             return compose(target, (coerce(part, field, site) for part, (_, field) in pairs))
-    raise Mismatch(f"Expected {target}, but this is {value.type}.")
+    raise Mismatch(f"Expected {target}, but this is {_kind(value.type)}.")
+
+
+def _kind(type_: ty.Type) -> str:
+    return "a number" if isinstance(type_, ty.Int) else str(type_)
 
 
 def fill(value: Value, target: ty.Type, site: Site) -> Value:

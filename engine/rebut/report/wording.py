@@ -15,9 +15,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def closest(name: str, candidates: Iterable[str]) -> str:
+    """The nearest candidate as a question, if any is near."""
+    by_lowercase = {candidate.lower(): candidate for candidate in sorted(candidates)}
+    nearest = get_close_matches(name.lower(), by_lowercase, n=1)
+    return f"Did you mean `{by_lowercase[nearest[0]]}`?" if nearest else ""
+
+
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:
     """The nearest candidate as a question, or else the candidates themselves."""
-    by_lowercase = {candidate.lower(): candidate for candidate in sorted(candidates)}
-    if nearest := get_close_matches(name.lower(), by_lowercase, n=1):
-        return f"Did you mean `{by_lowercase[nearest[0]]}`?"
-    return f"Choose from {listing(by_lowercase.values(), 'or')}." if by_lowercase else ""
+    choices = sorted(set(candidates))
+    return closest(name, choices) or (f"Choose from {listing(choices, 'or')}." if choices else "")

@@ -9,7 +9,6 @@ from rebut.lang.machines.scopes import Scope
 from rebut.model.chart import State, Watches
 from rebut.model.expressions import Expr, Node
 from rebut.model.programs import Memory
-from rebut.model.spelling import spell
 from rebut.model.values import Mismatch, Site, Value
 from rebut.report.refusals import Refusal
 
@@ -40,7 +39,7 @@ class Context:
         return replace(self, bindings={**self.bindings, name: value})
 
     def site(self, expr: Expr) -> Site:
-        return Site(spell(expr), expr.span)
+        return Site(expr, expr.span)
 
 
 def type_error(message: str, node: Node, fix: str = "") -> Refusal:

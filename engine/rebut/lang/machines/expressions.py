@@ -72,7 +72,7 @@ def _meaning(cx: Context, expr: e.Expr, expected: ty.Type | None) -> Meaning:
 
 
 def _indexed(cx: Context, expr: e.Index) -> Meaning:
-    base, site = meaning(cx, expr.base), v.Site(spell(expr.index), expr.span)
+    base, site = meaning(cx, expr.base), v.Site(expr.index, expr.span)
     if isinstance(base, Family):
         position = v.position(value(cx, expr.index, base.index), base.index, site)
         return (
@@ -211,7 +211,7 @@ def bound_by(
         yield cx, there
         return
     clause, *rest = clauses
-    for item, held in elements(cx, clause.source):
+    for item, held in cx.scope.work.through(elements(cx, clause.source), clause.span):
         inner = cx.binding(clause.name, item)
         passes = condition(inner, clause.condition).term if clause.condition else t.TRUE
         if (both := t.conjoin([there, held, passes])) != t.FALSE:

@@ -12,7 +12,7 @@ from rebut.model.declarations import Path
 from rebut.model.spelling import spell
 from rebut.model.values import Value
 from rebut.report.refusals import Refusal
-from rebut.report.wording import did_you_mean
+from rebut.report.wording import closest, did_you_mean
 
 _BUILT_IN_TYPES: dict[str, ty.Type] = {"bool": ty.Bool(), "int": ty.Int()}
 _HINTS = {
@@ -64,7 +64,8 @@ def _suggestion(cx: Context, text: str) -> str:
     siblings = [inner for scope in cx.scope.outwards() for inner in scope.inner]
     if owner := next((scope.owner for scope in siblings if text in scope.names()), None):
         return f"Did you mean `{owner}.{text}`?"
-    return _HINTS.get(text) or did_you_mean(text, [*cx.bindings, *cx.scope.visible_names()])
+    nearest = closest(text, [*cx.bindings, *cx.scope.visible_names()])
+    return _HINTS.get(text) or nearest or "Declare it as a `var`, a `const`, a `state` or a value of an enum."
 
 
 def member_of(cx: Context, base: Meaning, expr: e.Attribute) -> Meaning:

@@ -1,8 +1,9 @@
 """What names mean in a design, in a system and in one instance of a machine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import TypeVar
 
 from rebut.model import types as ty
 from rebut.model.chart import Channel, Chart, History, Instance, State
@@ -15,7 +16,9 @@ from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
 
-MAX_EXPANSION = 300_000
+MAX_EXPANSION = 200_000
+
+Case = TypeVar("Case")
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,14 @@ class Work:
                 raise Refusal
             message = f"Parameters, loops and quantifiers expand past the limit of {MAX_EXPANSION:,} cases."
             raise Refusal.of("input.limit", message, span, "Use smaller ranges.")
+
+    def through(self, cases: Sequence[Case], span: Span) -> Iterator[Case]:
+        """Refuses as soon as the loops inside the first cases show that all of them would be too many."""
+        before = self.expanded
+        for done, case in enumerate(cases, 1):
+            yield case
+            if (foreseen := (self.expanded - before) * len(cases) // done) > 2 * MAX_EXPANSION:
+                self.expand(foreseen, span)
 
 
 @dataclass(eq=False)

@@ -20,7 +20,7 @@ from rebut.model.terms import Term
 from rebut.model.values import Value
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
-from rebut.report.wording import did_you_mean, listing
+from rebut.report.wording import closest, listing
 
 LEAST_RAISED, MOST_RAISED = 8, 64
 
@@ -148,8 +148,8 @@ def event_named(cx: Context, subject: e.Expr) -> EventFamily:
         if any(isinstance(member, d.Event) and member.name == name for member, _ in scope.members):
             raise Refusal  # its declaration has been reported
     known = [name for scope in cx.scope.outwards() for name in scope.events]
-    fix = did_you_mean(name, known + [channel.signal.name for channel in cx.scope.chart.channels])
-    fix = fix if fix.startswith("Did") else f"Declare it: `event {spell(subject)}`."
+    known += (channel.signal.name for channel in cx.scope.chart.channels)
+    fix = closest(name, known) or f"Declare it: `event {spell(subject)}`."
     raise Refusal.of("lang.unknown_name", f"There is no event `{name}`.", subject.span, fix)
 
 
@@ -160,7 +160,7 @@ def payload(cx: Context, channel: Channel, arguments: Sequence[e.Expr], node: e.
     if len(arguments) != 1:
         raise type_error(f"`{channel.name}` carries one {element}.", node)
     with typed(arguments[0]):
-        return v.coerce(value(cx, arguments[0], element), element, v.Site(spell(arguments[0]), node.span))
+        return v.coerce(value(cx, arguments[0], element), element, v.Site(arguments[0], node.span))
 
 
 def matches(cx: Context, trigger: e.Expr) -> Iterator[Match]:

@@ -91,7 +91,7 @@ def _for(cx: Context, loop: d.For) -> Program:
     """Goes through the container as it was when the loop began."""
     before: list[Instruction] = []
     turns: list[Instruction] = []
-    for item, there in elements(cx, loop.source):
+    for item, there in cx.scope.work.through(elements(cx, loop.source), loop.span):
         taken, reads = cx.memory.freeze(there, before), list[Instruction]()
         inner = cx.binding(loop.name, snapshot(cx.memory, item, reads))
         before += when(taken, reads) if reads else ()
@@ -183,7 +183,7 @@ def _mutation(cx: Context, container: e.Expr, method: str, arguments: Sequence[e
     program: list[Instruction] = []
     item = value(cx, arguments[0], place.type.element)
     if method in ("add", "append"):
-        item = v.coerce(item, place.type.element, v.Site(spell(arguments[0]), container.span))
+        item = v.coerce(item, place.type.element, v.Site(arguments[0], container.span))
     item = snapshot(cx.memory, item, program)
     if method == "append":
         changed = v.appended(place, item, site.error("is full"))

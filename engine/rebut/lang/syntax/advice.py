@@ -37,6 +37,13 @@ _HABITS = [
     (r"//", "#"),
     (r"\b(?:if|guard)\b", "when"),
 ]
+# Lines whose intent is clear although no small change mends them.
+_FORMS = [
+    (r"\b(?:ghost )?var\b", "A variable has a type and a first value: `var n: 0..3 = 0`."),
+    (r"->[^{]*(?::|\[)", "A transition reads `name: a -> b on event when guard { body }`."),
+    (r"^\s*initial\b", "Write `initial state a`."),
+    (r"/\*", "A comment starts with `#`."),
+]
 _STRING_OR = r'"(?:[^"\\]|\\.)*"|'
 _KINDS_OF_TOKEN = {
     "NAME": "a name",
@@ -44,7 +51,7 @@ _KINDS_OF_TOKEN = {
     "INTEGER": "a number",
     "_SEP": "the end of the line",
 }
-_MOST_EXPECTED = 12
+_MOST_EXPECTED = 16
 # After any expression these may follow, so naming them would hide what is really wanted.
 _CONTINUE_AN_EXPRESSION = {
     *["+", "-", "*", "//", "%", "|", "&", "..", ".", "(", "[", "==", "!=", "<", "<=", ">", ">="],
@@ -68,7 +75,10 @@ def explain(
     elif found == "the end of the text" and text.count("{") > text.count("}"):
         fix = "A `{` is never closed."
     else:
-        fix = _expectation(error, keywords)
+        forms = (
+            form for shape, form in _FORMS if re.search(shape, line) and "{" not in line[: position - start]
+        )
+        fix = next(forms, "") or _expectation(error, keywords)
     return Refusal.of("lang.syntax", f"Did not expect {found} here.", span, fix)
 
 
@@ -121,4 +131,6 @@ def _expectation(error: UnexpectedInput, keywords: dict[str, str]) -> str:
         spellings -= _CONTINUE_AN_EXPRESSION
     words = [f"`{spelling}`" for spelling in sorted(spellings)]
     words += [kind for name, kind in _KINDS_OF_TOKEN.items() if name in expected]
+    if len(words) > _MOST_EXPECTED:
+        return "Expected a declaration, such as `machine Name { … }` or `node Name { … }`."
     return f"Expected {listing(words, 'or', _MOST_EXPECTED)}." if words else ""
