@@ -12,8 +12,8 @@ def complaints(arguments, **given):
 
 
 def test_every_mistake_is_named_at_once():
-    assert complaints(Cover, exp="done", max_states="lots") == [
-        "The argument `max_states` is wrong: Input should be a valid integer, unable to parse string as an integer.",
+    assert complaints(Cover, exp="done", max_states=[3]) == [
+        "The argument `max_states` is wrong: Input should be a valid integer.",
         "The argument `expr` is required.",
         "There is no argument `exp`. Did you mean `expr`?",
     ]
