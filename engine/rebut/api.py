@@ -12,8 +12,11 @@ from typing import Any, BinaryIO, Unpack
 
 from rebut.calls import Call, Options, listed, tool
 from rebut.report.guidance import GuideReport
+from rebut.report.patches import PatchReport
+from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 from rebut.report.snapshots import SnapshotReport
+from rebut.report.starts import InitReport
 
 
 @tool
@@ -106,17 +109,26 @@ def propose_patch(
     path: str | Path | None = None,
     *,
     ops: Sequence[Mapping[str, Any]] | None = None,
+    base: str | None = None,
     base_digest: str | None = None,
     fixes: Sequence[str] = (),
     intent: str = "",
     justifications: Mapping[str, str] | None = None,
     **options: Unpack[Options],
-) -> Report:
-    """A dry run of `ops`: findings, or a plan for a person to approve."""
-    from rebut.plans import propose
+) -> PatchReport:
+    """A dry run of `ops`, or of what was edited since the git revision `base`: findings, or a plan."""
+    from rebut.plans.patches import Patch
+    from rebut.plans.proposing import propose, rehearse
 
     call = Call(path, options)
-    return propose(call.project, path, ops, base_digest, fixes, intent, justifications, call.limits)
+    aims = {"fixes": fixes, "intent": intent, "justifications": justifications}
+    patch = Patch.read({"ops": ops, "base": base, "base_digest": base_digest, **aims})
+    if call.constants:
+        raise Refusal.of("input.argument", "A patch is judged with the design's own constants.")
+    if (source := options.get("source")) is None:
+        return propose(call.project, call.path, patch, call.limits)
+    call.design()  # which refuses a `path` beside it
+    return rehearse(call.project, source, patch, call.limits)
 
 
 @tool
@@ -152,6 +164,14 @@ def simulate(
     return simulate(
         call.compiled(), machine, None if events is None else listed(events), generate, call.limits
     )
+
+
+@tool
+def init(root: str | Path = ".") -> InitReport:
+    """Writes a first design from the code, OpenAPI and Compose files under `root`. It overwrites nothing."""
+    from rebut.starting import write_first_design
+
+    return write_first_design(Call(None, {"root": root}).project)
 
 
 @tool

@@ -1,6 +1,7 @@
 """What the functions of `rebut.api` share: their options, and a refusal in place of an exception."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import wraps
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, get_type_hints
 
 from rebut.explore.limits import Limits, Progress
+from rebut.plans.approval.state import journal_of
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Finding
 from rebut.report.refusals import Refusal
@@ -42,7 +44,7 @@ class Call:
 
     def __init__(self, path: str | Path | None, options: Options) -> None:
         self._path, self._options = path, options
-        self.project = Project(Path(options.get("root", ".")))
+        self.project = opened(Path(options.get("root", ".")))
         self.limits = Limits.starting_now(
             options.get("max_states"), options.get("timeout"), options.get("progress")
         )
@@ -59,6 +61,14 @@ class Call:
         named = self._path not in (None, DEFAULT_PATH) or self._options.get("source") is not None
         return named or bool(self.project.design_files(DEFAULT_PATH))
 
+    @property
+    def path(self) -> str:
+        """From the root, with no link followed: a link may itself be part of a change."""
+        path = DEFAULT_PATH if self._path is None else self._path
+        root, name = os.path.realpath(self.project.root), self.project.name(path)
+        written = Path(os.path.relpath(Path(root, path), root))
+        return name if ".." in (*written.parts, *Path(path).parts) else written.as_posix()
+
     def design(self) -> "Design":
         from rebut.project.loading import load, with_constants
 
@@ -68,6 +78,16 @@ class Call:
         from rebut.checking import compile_design
 
         return compile_design(self.design(), self.project)
+
+
+def opened(root: Path) -> Project:
+    """The project, once any approval that was killed half way has been finished or undone."""
+    if os.path.exists(journal_of(root)):  # noqa: PTH110
+        from rebut.plans.approval.writing import sole_writer
+
+        with sole_writer(root):
+            pass
+    return Project(root)
 
 
 def tool(function: Callable[P, R]) -> Callable[P, R]:

@@ -108,6 +108,7 @@ class ProposePatch(OnDesign):
     to approve. Fails a change that weakens the design. Never edits files."""
 
     ops: list[Operation] | None = None
+    base: str | None = Field(None, description="Instead of ops: judge the edits since this git revision")
     base_digest: str | None = Field(None, description="The digest that the ops were written against")
     fixes: Names = Field([], description="Ids of claims or invariants that must now pass")
     intent: str = Field("", description="Why, for the reviewer")

@@ -8,8 +8,10 @@ from typer import Argument, Exit, Option, Typer
 
 from rebut import __version__, api
 from rebut.calls import Options, unknown_arguments
+from rebut.cli import plans
 from rebut.cli.design_command import design_command
 from rebut.cli.named_files import open_named, read_patch
+from rebut.cli.init_command import init
 from rebut.cli.output import Format, answer
 from rebut.formats.text import decode
 from rebut.report.findings import Span
@@ -40,6 +42,9 @@ def rebut(
     """Check a design instead of trusting it. Exits 0 if it holds, 1 if it fails, and 2 otherwise."""
 
 
+app.command()(init)
+
+
 @app.command()
 @design_command
 def check(
@@ -47,7 +52,9 @@ def check(
     options: Options,
     claim: Annotated[str | None, Option(metavar="TEXT", help="A property to check instead.")] = None,
     machine: Machine = None,
-    modules: Annotated[bool, Option("--modules", help="Test each invariant on its examples instead.")] = False,
+    modules: Annotated[
+        bool, Option("--modules", help="Test each invariant on its examples instead.")
+    ] = False,
 ) -> Report:
     """Check every declared claim, or one given now."""
     if modules:
@@ -145,10 +152,17 @@ def snapshot(
 def propose(
     path: str,
     options: Options,
-    patch: Annotated[Path, Option(metavar="FILE", help='A JSON object: {"ops": [...]}.')],
+    patch: Annotated[Path | None, Option(metavar="FILE", help='A JSON object: {"ops": [...]}.')] = None,
+    base: Annotated[
+        str | None, Option(metavar="REF", help="Judge the edits since this git revision.")
+    ] = None,
 ) -> Report:
     """Try a patch: findings, or a plan for a person to approve."""
-    return api.propose_patch(path, **read_patch(patch), **options)
+    given = (read_patch(patch) if patch else {}) | ({} if base is None else {"base": base})
+    return api.propose_patch(path, **given, **options)
+
+
+app.add_typer(plans.app)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from rebut.project.files import MAX_FILE_BYTES
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
-PATCH_KEYS = ("ops", "base_digest", "fixes", "intent", "justifications")
+PATCH_KEYS = ("ops", "base", "base_digest", "fixes", "intent", "justifications")
 
 
 def open_named(file: Path) -> BinaryIO:

@@ -49,12 +49,23 @@ class Project:
         name = self.name(path)
         if self.is_file(name):
             return [name]
-        folder = PurePosixPath(name)
-        on_disk = os.listdir(self.root / name) if os.path.isdir(self.root / name) else []  # noqa: PTH112, PTH208
-        in_overlay = [file.name for file in map(PurePosixPath, self.overlay) if file.parent == folder]
-        names = {self.name(folder / file) for file in [*on_disk, *in_overlay] if _is_design(file)}
+        names = {self.name(PurePosixPath(name, file)) for file in self.entries(name) if is_design(file)}
         return sorted(filter(self.is_file, names))
 
+    def entries(self, folder: str) -> list[str]:
+        """The names directly in a folder: none if it is no folder."""
+        name = self.name(folder)
+        try:
+            on_disk = os.listdir(self.root / name) if os.path.isdir(self.root / name) else []  # noqa: PTH112, PTH208
+        except OSError as error:
+            raise Refusal.of("input.path", f"Cannot read `{name}`: {error.strerror}.") from None
+        start = "" if name == "." else f"{name}/"
+        inside = {
+            file.removeprefix(start): data for file, data in self.overlay.items() if file.startswith(start)
+        }
+        added = {file.partition("/")[0] for file, data in inside.items() if data is not None}
+        return sorted(added | {entry for entry in on_disk if entry not in inside})
 
-def _is_design(file: str) -> bool:
+
+def is_design(file: str) -> bool:
     return file.lower().endswith(".rebut") and not file.startswith(".")

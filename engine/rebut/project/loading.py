@@ -5,18 +5,22 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from rebut.formats import read_foreign
+from rebut.formats.files import walk
 from rebut.formats.text import decode
 from rebut.lang.parser import parse, parse_expression
 from rebut.model.declarations import Constant, Declaration, Import, Machine, System
 from rebut.model.design import Design
 from rebut.model.marks import qualified
-from rebut.model.structure import Component, ElementDeclaration
+from rebut.model.structure import Component, ElementDeclaration, Use
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean
 
 INLINE = "<source>"
+
+Parsed = Mapping[str, tuple[str, Iterable[Declaration]]]
+"""The text and declarations of files that need not be parsed again."""
 
 
 def load(project: Project, path: str | Path | None = None, source: str | None = None) -> Design:
@@ -28,23 +32,44 @@ def load(project: Project, path: str | Path | None = None, source: str | None = 
     path = DEFAULT_PATH if path is None else path
     if files := project.design_files(path):
         return load_files(project, files)
+    if _is_only_code(project, folder := project.name(path)):
+        return _alone(_python_tree(project, folder, "", None), folder)
     message = f"There is no design at `{project.name(path)}`."
     raise Refusal.of("input.path", message, fix="Name a file, or a folder that holds .rebut files.")
 
 
-def load_files(project: Project, files: list[str]) -> Design:
-    loader = _Loader(project, files)
+def load_files(project: Project, files: list[str], parsed: Parsed | None = None) -> Design:
+    loader = _Loader(project, files, parsed or {})
     declarations = [declaration for file in files for declaration in loader.read(file)]
     loader.errors.raise_if_any()
-    return Design(tuple(declarations), loader.texts)
+    return Design(tuple(declarations), loader.texts) if loader.texts else _alone(declarations, files[0])
+
+
+def _alone(declarations: list[Declaration], file: str) -> Design:
+    """Code or services that no design speaks of are held to the rules of architecture."""
+    has_nodes = any(isinstance(declaration, Component) for declaration in declarations)
+    return Design((*declarations, *([Use("architecture", span=Span(file))] if has_nodes else [])))
+
+
+def _is_only_code(project: Project, folder: str) -> bool:
+    """Where a design lies further down, a pass for the code might be taken for that design's."""
+    suffixes = {PurePosixPath(file).suffix for file in walk(project, folder)}
+    return ".py" in suffixes and ".rebut" not in suffixes
+
+
+def _python_tree(project: Project, folder: str, alias: str, span: Span | None) -> list[Declaration]:
+    from rebut.formats.python import default_alias, read_tree
+
+    alias = alias or default_alias(folder)
+    return _scoped(list(read_tree(project, folder, alias, span)), alias, folder)
 
 
 class _Loader:
-    def __init__(self, project: Project, own_files: list[str]) -> None:
+    def __init__(self, project: Project, own_files: list[str], parsed: Parsed) -> None:
         self.project = project
         self.errors = Errors()
         self.texts: dict[str, str] = {}
-        self._own_files = own_files
+        self._own_files, self._parsed = own_files, parsed
         self._imported: set[tuple[str, str]] = set()
 
     def read(self, file: str, span: Span | None = None) -> list[Declaration]:
@@ -58,6 +83,9 @@ class _Loader:
         return declarations
 
     def _declarations(self, file: str, data: bytes) -> Iterable[Declaration]:
+        if file in self._parsed:
+            self.texts[file], declarations = self._parsed[file]
+            return declarations
         if file != INLINE and not file.lower().endswith(".rebut"):
             return read_foreign(data, file, self.project)
         text = decode(data, file)
@@ -70,6 +98,8 @@ class _Loader:
         if file in self._own_files or (file, request.alias) in self._imported:
             return []
         self._imported.add((file, request.alias))
+        if self.project.entries(file):
+            return _python_tree(self.project, file, request.alias, request.span)
         return _scoped(_aliased(self.read(file, request.span), request.alias), request.alias, file)
 
 

@@ -12,8 +12,10 @@ from rich.text import Text
 from rebut.project.files import Project
 from rebut.render.findings import FindingView
 from rebut.render.plain import indented, plain, spelled, table
+from rebut.render.plans import patch_sections
 from rebut.render.witnesses import witness
 from rebut.report.guidance import GuideReport
+from rebut.report.patches import PatchReport
 from rebut.report.reports import ClaimResult, MachineResult, Report
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import counted
@@ -55,6 +57,9 @@ def particulars(report: Report) -> Iterator[RenderableType]:
     common = {field.name for field in fields(Report)}
     if added := {name: value for name, value in report.to_json().items() if name not in common}:
         yield outline(added)
+
+
+particulars.register(PatchReport, patch_sections)
 
 
 def outline(data: Any) -> RenderableType:

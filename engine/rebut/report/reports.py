@@ -85,7 +85,7 @@ def to_json(value: Any) -> Any:
     if is_dataclass(value):
         pairs = ((field, getattr(value, field.name)) for field in fields(value))
         return {
-            field.name: to_json(item)
+            field.metadata.get("alias", field.name): to_json(item)
             for field, item in pairs
             if item is not None and (item not in ("", (), [], {}) or field.metadata.get("keep_empty"))
         }

@@ -1,0 +1,147 @@
+"""From a patch to its report. Nothing is stored, so the same files always give the same plan."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from rebut.checking import compile_design
+from rebut.explore.limits import Limits
+from rebut.model.design import Design
+from rebut.plans.blame import culprits
+from rebut.plans.editing.drafts import Draft
+from rebut.plans.judging import Judgement
+from rebut.plans.patches import Patch
+from rebut.plans.planning import Contents, make_plan
+from rebut.plans.repairs.search import Mender
+from rebut.plans.revisions import Revision
+from rebut.plans.versions import Key, Version
+from rebut.plans.workbench import Workbench
+from rebut.project.files import Project
+from rebut.project.loading import load, load_files
+from rebut.report.findings import Finding, worst_first
+from rebut.report.patches import PatchReport
+from rebut.report.refusals import Refusal
+from rebut.report.verdicts import Verdict
+from rebut.report.wording import counted, listing
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """`files` is what approving the plan would write into the design."""
+
+    report: PatchReport
+    judgement: Judgement
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def derive(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
+    """If the patch has a `base`, that is a commit's full id."""
+    return (_from_files if patch.base else _from_operations)(project, path, patch, limits)
+
+
+def version_at(project: Project, path: str, limits: Limits) -> Version:
+    """A design that is not there yet, or no longer, is an empty one."""
+    files = project.design_files(path)
+    return Version(compile_design(load_files(project, files), project), limits)
+
+
+def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
+    if not patch.ops:
+        load(project, path)  # which refuses if there is none
+    base = version_at(project, path, limits)
+    _require_current(base.checked.design, patch)
+    history = Draft.of(base.checked.design, project, project.name(path)).history(patch.ops)
+    draft, bench = history[-1], Workbench(base, patch)
+    try:
+        result = base.revised(draft.design(exact=True)) if patch.ops else base
+    except Refusal as refusal:
+        raise Refusal(*map(draft.located, refusal.findings)) from None
+    judgement = bench.judge(result)
+
+    def faults_of(earlier: Draft) -> Collection[Key] | None:
+        return attempt.findings if (attempt := bench.attempt(earlier)) else None
+
+    blamed = culprits([key for key in judgement.blocking if key in judgement.new], history, faults_of)
+    inherited = {id(finding) for finding in base.examination.report.findings}
+    findings = [
+        replace(
+            one if id(judgement.findings[key]) in inherited else draft.located(one),
+            introduced_by=blamed.get(key),
+        )
+        for key, one in _mended(bench, draft, judgement).items()
+    ]
+    contents = {name: (_read(project, name), data) for name, data in draft.files.items()}
+    return Derivation(_report(judgement, findings, patch, path, contents), judgement, draft.files)
+
+
+def _from_files(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
+    revision = Revision.at(project.root, patch.base)
+    base = version_at(revision, path, limits)
+    _require_current(base.checked.design, patch)
+    result = version_at(project, path, limits)
+    if not revision.design_files(path):
+        load(project, path)  # which refuses if neither side has one
+    bench = Workbench(base, patch)
+    judgement = bench.judge(result)
+    draft = Draft.of(result.checked.design, project, project.name(path))
+    findings = list(_mended(bench, draft, judgement).values())
+    if not revision.design_files(path):
+        findings.append(Finding.of("patch.no_base", f"The base revision has no design at `{path}`."))
+    designs = (version.checked.design for version in (base, result))
+    names = {name for one in designs for name in (*one.texts, *(part.span.file for part in one.declarations))}
+    pairs = {name: (_read(revision, name), _read(project, name)) for name in sorted(names)}
+    contents = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+    return Derivation(_report(judgement, findings, patch, path, contents), judgement)
+
+
+def _read(project: Project, name: str) -> bytes:
+    return project.read(name) if project.is_file(name) else b""
+
+
+def _require_current(base: Design, patch: Patch) -> None:
+    if patch.base_digest and patch.base_digest != base.digest:
+        message = f"The design has changed since `base_digest` was taken: it is now {base.digest}."
+        raise Refusal.of("patch.conflict", message, fix="Read it again, and write the patch against that.")
+
+
+def _mended(bench: Workbench, draft: Draft, judgement: Judgement) -> dict[Key, Finding]:
+    blocking = {key: judgement.findings[key] for key in judgement.blocking if not key[0].startswith("patch.")}
+    return judgement.findings | (Mender(bench, draft, judgement).mended(blocking) if blocking else {})
+
+
+def _report(
+    judgement: Judgement, findings: list[Finding], patch: Patch, path: str, contents: Contents
+) -> PatchReport:
+    change, verdict = judgement.change, judgement.verdict
+    changes_something = bool(contents or judgement.weakenings)
+    plan = (
+        make_plan(judgement, patch, path, contents) if verdict is Verdict.PASS and changes_something else None
+    )
+    if plan:
+        kind = " It weakens the design." if plan.weakenings else ""
+        summary = f"Plan {plan.id} waits for a person: `rebut approve {plan.id}`.{kind}"
+    elif judgement.blocking:
+        first, *others = worst_first(judgement.findings[key] for key in judgement.blocking)
+        summary = f"No plan: {first.message}" + (
+            f" ({counted(len(others), 'more finding')})" if others else ""
+        )
+    else:
+        summary = "Nothing changes, so there is nothing to approve."
+    return PatchReport(
+        verdict=verdict,
+        summary=summary,
+        digest=change.base.checked.design.digest,
+        machines=tuple(
+            one for one in change.after.examination.behaviour.machines if one.name in change.touched
+        ),
+        claims=judgement.claims,
+        findings=worst_first(findings),
+        old_failures=_listed(judgement.old_failures.values()),
+        plan=plan,
+    )
+
+
+def _listed(failures: Collection[Finding]) -> tuple[str, ...]:
+    blamed: dict[str, dict[str, None]] = {}
+    for finding in failures:
+        blamed.setdefault(finding.invariant, {}).update(dict.fromkeys(finding.elements[:1]))
+    return tuple(f"{invariant}: {listing(elements, most=4)}" for invariant, elements in blamed.items())

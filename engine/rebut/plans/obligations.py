@@ -1,0 +1,73 @@
+"""What the code must make true once a change is approved, because the design merely says so."""
+
+from collections.abc import Iterator
+
+from rebut.graph.elements import Element
+from rebut.model import declarations as d
+from rebut.model import structure as s
+from rebut.model.expressions import walk
+from rebut.model.spelling import spell
+from rebut.plans.bodies import assigned, bodies, slice_of
+from rebut.plans.changes import Change
+from rebut.plans.trees import names_in
+from rebut.report.patches import Obligation
+from rebut.report.wording import listing
+
+_PROMISED = ("auth", "role", "idempotency", "durability")
+_NO_PROMISE = (None, False, "public", "fire_and_forget")
+
+
+def obligations(change: Change) -> tuple[Obligation, ...]:
+    return tuple(dict.fromkeys([*_of_machines(change), *_of_the_graph(change)]))
+
+
+def _of_machines(change: Change) -> Iterator[Obligation]:
+    if not change.touched:
+        return
+    before, after = bodies(change.before.behaviour), bodies(change.after.behaviour)
+    variables = [one for one in walk(change.after.behaviour) if isinstance(one, d.Variable)]
+    claimed = names_in(tuple(one for one in walk(change.before.behaviour) if isinstance(one, d.Claim)))
+    for element, step in after.items():
+        old = before.get(element)
+        if step == old:
+            continue
+        written = assigned(step.body)
+        guard = step.guard if isinstance(step, d.Transition) else None
+        tested = [one.name for one in variables if one.name in names_in(guard)]
+        if len(written) > 1 or (written and tested):
+            test = f"Testing {listing(dict.fromkeys(tested))} and writing" if tested else "Writing"
+            yield Obligation(element=element, requirement=f"{test} {listing(written)} is one transaction.")
+        elif guard and guard != getattr(old, "guard", None):
+            yield Obligation(element=element, requirement=f"It happens only when `{spell(guard)}`.")
+        for name in dict.fromkeys([*written, *assigned(old.body)]) if old else ():
+            if old and name in claimed and slice_of(old.body, {name}) != slice_of(step.body, {name}):
+                requirement = f"Its write to {name}, which a claim reads, was edited: the code must match."
+                yield Obligation(element=element, requirement=requirement)
+
+
+def _of_the_graph(change: Change) -> Iterator[Obligation]:
+    was = {new: old for old, new in change.counterparts.items()}
+    assumed = change.after.checked.rulebook.vocabulary.assumed
+    for element in change.after.checked.graph.elements:
+        old = was.get(element)
+        if not element.declaration.members or (
+            old and old.declaration.members is element.declaration.members
+        ):
+            continue
+        for setting in _settings(element):
+            is_promise = setting.name in assumed or setting.name in _PROMISED
+            if (
+                is_promise
+                and setting not in _settings(old)
+                and element.values[setting.name] not in _NO_PROMISE
+            ):
+                requirement = f"The code makes `{setting.name} = {spell(setting.value)}` true."
+                yield Obligation(element=element.id, requirement=requirement)
+    for old in change.before.checked.graph.elements:
+        is_dropped = old not in change.counterparts and old.container in change.counterparts
+        if is_dropped and old.sort in ("Effect", "Subscription"):
+            yield Obligation(element=old.id, requirement="The code no longer does this.")
+
+
+def _settings(element: Element | None) -> list[s.Setting]:
+    return [one for one in element.declaration.members if isinstance(one, s.Setting)] if element else []

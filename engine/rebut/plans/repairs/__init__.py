@@ -1,0 +1,1 @@
+"""Searches small edits for those that remove a finding, and checks each before it is offered."""
