@@ -10,8 +10,9 @@ from rebut.behaviour.inquiry import Breach, Inquiry
 from rebut.explore.graphs import StateGraph
 from rebut.explore.space import Ids, Mask
 from rebut.explore.traces import Run
+from rebut.model.lowering.timers import is_due
 from rebut.model.system import Label, StepKind
-from rebut.model.terms import FALSE
+from rebut.model.terms import FALSE, TRUE, Term
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,10 @@ class Fairness:
 
     covers: Callable[[Label], bool]
     strong: bool = False
+    only_where: Term = TRUE
 
     def enabled(self, view: View) -> Mask:
-        return view.graph.left_by(
+        return view.exploration.where(self.only_where) & view.graph.left_by(
             view.graph.edges(lambda label: self.covers(label) and view.is_enabled(label))
         )
 
@@ -31,13 +33,13 @@ class Fairness:
 
 
 def fairness(view: View) -> list[Fairness]:
-    """Each machine's own steps, each timer and time itself are weakly fair. The rest is assumed."""
+    """Each machine's own steps, each due timer and time itself are weakly fair. The rest is assumed."""
     steps = [label.step for label in view.exploration.labels]
     machines = dict.fromkeys(step.instance for step in steps if step.kind is StepKind.OWN)
     timers = dict.fromkeys(step.timer for step in steps if step.timer)
     return [
         *(Fairness(_own_steps_of(machine)) for machine in machines),
-        *(Fairness(_steps_of_timer(timer)) for timer in timers),
+        *(Fairness(_steps_of_timer(timer), only_where=is_due(timer)) for timer in timers),
         *(
             [Fairness(lambda label: label.step.kind is StepKind.TIME)]
             if view.exploration.chart.timers

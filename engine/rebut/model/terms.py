@@ -5,7 +5,7 @@ Operands are evaluated from left to right; `And`, `Or` and `Select` evaluate onl
 """
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rebut.model.marks import Doubt, Halt
@@ -241,10 +241,10 @@ def is_doubtful(term: Term) -> bool:
     return any(isinstance(part, Unknown) for part in subterms(term))
 
 
-def substitute(term: Term, replacement: Callable[[Slot], Term]) -> Term:
-    if isinstance(term, Slot):
-        return replacement(term)
-    inner = tuple(substitute(part, replacement) for part in parts(term))
+def substitute(term: Term, replacements: Mapping[Slot | Local, Term]) -> Term:
+    if isinstance(term, Slot | Local):
+        return replacements.get(term, term)
+    inner = tuple(substitute(part, replacements) for part in parts(term))
     match term:
         case Apply(name):
             return Apply(name, *inner)

@@ -114,11 +114,10 @@ def _old(cx: Context, operand: e.Expr) -> Value:
     assert cx.observer
     now = value(replace(cx, observer=Observer(cx.memory, cx.observer.watches, sees_steps=False)), operand)
 
-    def earlier(slot: t.Slot) -> Term:
+    for slot in (slot for cell in now.cells for slot in t.slots_read(cell)):
         if slot not in copies:
             copies[slot] = cx.memory.slot(slot.variable, slot.low, slot.high)
-        return copies[slot]
-
+    earlier: dict[t.Slot | t.Local, Term] = dict(copies.items())
     return Value(now.type, tuple(t.substitute(cell, earlier) for cell in now.cells))
 
 

@@ -29,6 +29,8 @@ def arithmetic(operator: str, a: Value, b: Value, divisor: Site) -> Value:
     low, high = t.interval(right)
     if operator not in ("//", "%") or not low <= 0 <= high:
         return v.integer(t.apply(operator, left, right))
+    if t.is_doubtful(right):
+        raise Mismatch("A divisor that may be zero cannot rest on `unknown`. Decide it in an `if` first.")
     by_zero = t.Fail(divisor.error("is zero, and is used as a divisor"))
     return v.integer(
         by_zero if low == high else t.ite(t.apply("==", right, 0), by_zero, t.apply(operator, left, right))

@@ -8,6 +8,7 @@ from typing import Self
 from rebut.model import terms as t
 from rebut.model.chart import Instance, State, Transition
 from rebut.model.conditions import decided
+from rebut.model.lowering.blocking import waiting_first
 from rebut.model.lowering.statechart import Statechart, domain
 from rebut.model.programs import Assign, Assume, Memory, Note, Pick, Program, when
 from rebut.model.system import Signal
@@ -51,7 +52,10 @@ class Firing:
             return (*self.selection, Assume(self.fires), *meanwhile, *self.execution())
         (only,) = self._taken
         enabled = t.conjoin([only.source.active, readiness(self._instance, only)])
-        return (Assume(enabled), *meanwhile, *self._execute([(only, t.TRUE)]))
+        return (Assume(enabled), *meanwhile, *self.effect(only))
+
+    def effect(self, transition: Transition) -> Program:
+        return self._execute([(transition, t.TRUE)])
 
     def execution(self) -> Program:
         return self._execute([(transition, self._taken[transition]) for transition in self._innermost_first])
@@ -140,7 +144,7 @@ class Firing:
             timer = transition.timer
             spent = [Assign(timer.slot, t.FALSE)] if timer and not timer.patient else []
             notes.append(when(taken, [Note(transition.mark), *spent]))
-            bodies.append(when(taken, transition.body) if transition.body else ())
+            bodies.append(when(taken, waiting_first(transition.body)) if transition.body else ())
             if transition.targets:
                 exits.append(when(taken, chart.leave_inside(domain(transition), transition.source)))
                 entries.append(when(taken, chart.enter_inside(domain(transition), transition.targets)))

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from rebut.model import terms as t
 from rebut.model.chart import Chart, Instance, Timer
 from rebut.model.conditions import estimate
-from rebut.model.lowering.firing import readiness
+from rebut.model.lowering.blocking import can_finish
+from rebut.model.lowering.firing import Firing, readiness
 from rebut.model.programs import Assign, Assume, Instruction, when
 from rebut.model.system import Step, StepKind
-from rebut.model.terms import Term
+from rebut.model.terms import Slot, Term
 
 
 def timer_steps(chart: Chart, skip_ticks: bool) -> Iterator[Step]:
@@ -20,8 +21,8 @@ def timer_steps(chart: Chart, skip_ticks: bool) -> Iterator[Step]:
         yield _time(chart, skip_ticks)
 
 
-def _is_due(timer: Timer) -> Term:
-    return t.apply("==", timer.slot, 1)
+def is_due(clock: Slot) -> Term:
+    return t.apply("==", clock, 1)
 
 
 def _is_running(timer: Timer) -> Term:
@@ -31,13 +32,18 @@ def _is_running(timer: Timer) -> Term:
 def _lapse(instance: Instance, timer: Timer) -> Step:
     timed = (one for one in instance.transitions if one.timer is timer and one.trigger is None)
     unable = t.negate(t.disjoin(readiness(instance, transition) for transition in timed))
-    body = (Assume(t.conjoin([_is_due(timer), unable])), Assign(timer.slot, t.FALSE))
+    body = (Assume(t.conjoin([is_due(timer.slot), unable])), Assign(timer.slot, t.FALSE))
     return Step(f"{timer.name} lapses", body, instance=instance.name, timer=timer.slot)
 
 
 def _time(chart: Chart, skip_ticks: bool) -> Step:
     timers = chart.timers
-    held = t.disjoin(_is_due(timer) for timer in timers if not timer.patient)
+    waiting = dict(_waits(chart))
+    held = t.disjoin(
+        t.conjoin([is_due(timer.slot), t.negate(waiting.get(timer, t.FALSE))])
+        for timer in timers
+        if not timer.patient
+    )
     leap = t.ite(_could_move(chart), t.Const(1), _until_next_change(timers)) if skip_ticks else t.Const(1)
     body: list[Instruction] = [
         Assume(t.conjoin([t.disjoin(map(_is_running, timers)), t.negate(held)])),
@@ -47,6 +53,15 @@ def _time(chart: Chart, skip_ticks: bool) -> Step:
         when(_is_running(one), [Assign(one.slot, t.apply("-", one.slot, chart.elapsed))]) for one in timers
     )
     return Step("time", (*body, *sum(countdowns, ())), StepKind.TIME)
+
+
+def _waits(chart: Chart) -> Iterator[tuple[Timer, Term]]:
+    """Where a timer can neither fire nor lapse, because its step is blocked. Time goes on meanwhile."""
+    for instance in chart.instances:
+        for one in instance.transitions:
+            if one.timer and one.trigger is None:
+                blocked = t.negate(can_finish(Firing(chart.memory, instance, [one]).effect(one), one.span))
+                yield one.timer, t.conjoin([blocked, readiness(instance, one)])
 
 
 def _could_move(chart: Chart) -> Term:
