@@ -204,3 +204,15 @@ def test_every_property_of_the_grammar_has_a_row():
     judged_elsewhere = {"external", "refines", "equivalent"}
     assert keywords - judged_elsewhere == {kind.split()[0] for kind in CHECKS}
     assert parse_property("at most 1 a", "f").kind in CHECKS
+
+
+@pytest.mark.parametrize(("claim", "warned"), [("n <= 2", True), ("n != 5", True), ("n >= 0", False)])
+def test_a_claim_that_only_a_higher_bound_could_break_gets_a_warning(claim, warned):
+    source = f"machine M {{ var n: bound 0..2 = 0; action up {{ n += 1 }}; claim C: always {claim} }}"
+    assert ("claim.past_the_bound" in codes(api.check(source=source))) == warned
+
+
+def test_a_pass_shows_the_transitions_that_never_fired():
+    source = """machine M { event charge; var declined: bool = false; initial state unpaid; final state paid
+      unpaid -> paid on charge; action decline on charge { declined = true }; claim C: never declined }"""
+    assert api.check(source=source).machines[0].never_fired == ("decline",)

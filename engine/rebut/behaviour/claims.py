@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rebut.behaviour.coverage import machine_result, range_errors
+from rebut.behaviour.coverage import machine_result, never_fired, range_errors
 from rebut.behaviour.exploration import Explorer
 from rebut.behaviour.inquiry import GaveUp, Inquiry
 from rebut.behaviour.outcomes import GoalReport, Outcome, vacuous, with_known
@@ -57,7 +57,10 @@ def check_claims(
         one.result.verdict in (Verdict.FAIL, Verdict.COVERED) or one.result.unchecked for one in outcomes
     )
     own = explorer.own(glance=witnessed)
-    results.machines.append(machine_result(own, answered_early=witnessed))
+    passed = any(one.result.verdict is Verdict.PASS for one in outcomes)
+    # A claim may hold only because part of the design is dead, which its author should get to see.
+    dead = never_fired(own) if passed else ()
+    results.machines.append(replace(machine_result(own, answered_early=witnessed), never_fired=dead))
     for outcome in outcomes:
         results.add(outcome)
     results.note(*range_errors(own))

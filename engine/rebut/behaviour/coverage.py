@@ -35,6 +35,14 @@ def machine_result(exploration: Exploration, answered_early: bool = False) -> Ma
     )
 
 
+def never_fired(exploration: Exploration) -> tuple[str, ...]:
+    chart = exploration.chart
+    marks = {mark for label in exploration.labels for mark in label.fired}
+    fired = {transition.element for transition in chart.transitions if transition.mark in marks}
+    dead = dict.fromkeys(one.element for one in chart.transitions if one.element not in fired)
+    return tuple(element.removeprefix(f"{chart.name}.") for element in dead) if exploration.is_whole else ()
+
+
 def incomplete(exploration: Exploration) -> Iterator[Finding]:
     """A finding if the search was cut short, which names what made the space large."""
     chart, space = exploration.chart, exploration.space
@@ -109,7 +117,10 @@ def _range_error(
         elements=elements,
         location=location,
         witness=trace,
-        missing=(Missing("Guard the step against this case, or widen the range."), *guards_to_define(doubts)),
+        missing=(
+            Missing("Guard the step against this case, or make room for it in the type."),
+            *guards_to_define(doubts),
+        ),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from rebut.behaviour.advice import what_is_missing
 from rebut.behaviour.coverage import blamed, incomplete, range_errors
+from rebut.behaviour.emptiness import counter_past_its_bound, reads_nothing_written
 from rebut.behaviour.inquiry import Breach
 from rebut.behaviour.rules import CAN_HAPPEN, LIVENESS, NEVER_HAPPENS, RECOVERY, SAFETY
 from rebut.behaviour.table import CHECKS
@@ -12,8 +13,7 @@ from rebut.behaviour.trial import Trial
 from rebut.explore.interpreter import Halted, Run
 from rebut.explore.reasons import deciding_atoms, describe, values_read
 from rebut.model import terms as t
-from rebut.model.chart import Chart
-from rebut.model.claims import Claim, Comparison, Goal
+from rebut.model.claims import Claim, Comparison
 from rebut.model.types import show_data
 from rebut.report.findings import Finding, Missing
 from rebut.report.reports import ClaimResult
@@ -84,9 +84,15 @@ class GoalReport:
             return Outcome(replace(self._result(Verdict.NOT_COVERED), assumes=assumes), (finding,))
         if self.trial.is_vacuous:
             return vacuous(self.claim, "its premise or scope never arises")
-        if _reads_nothing_written(self.exploration.chart, self.goal):
+        if reads_nothing_written(self.exploration.chart, self.goal):
             return vacuous(self.claim, "it reads nothing that any step writes")
-        return Outcome(replace(self._result(Verdict.PASS), assumes=assumes))
+        return Outcome(replace(self._result(Verdict.PASS), assumes=assumes), tuple(self._untested()))
+
+    def _untested(self) -> Iterator[Finding]:
+        if self.exploration.bounds and (counter := counter_past_its_bound(self.exploration.chart, self.goal)):
+            message = f"{self.subject} was not put to the test: `{counter}` stops at its bound first."
+            missing = (Missing(f"Raise the bound of `{counter}` past the value that the claim names."),)
+            yield self._finding("claim.past_the_bound", message, missing=missing)
 
     def _assumes(self) -> Iterator[str]:
         chart, rows = self.exploration.chart, [row for row, _ in CHECKS[self.goal.kind]]
@@ -166,17 +172,6 @@ class GoalReport:
                 witness=self.exploration.trace(run),
                 missing=(Missing("Test for this case first, with `implies` or `and`."),),
             )
-
-
-def _reads_nothing_written(chart: Chart, goal: Goal) -> bool:
-    """Judged by the text of the steps, whether or not they can be taken."""
-    if not goal.conditions:
-        return False
-    recorded = {*goal.watches.last.values(), *goal.watches.ever.values(), *chart.watches.ever.values()}
-    read = (
-        slot for one in (*goal.conditions, goal.opens, goal.closes) if one for slot in t.slots_read(one.term)
-    )
-    return not any(slot.variable in chart.written or slot in recorded for slot in read)
 
 
 def with_known(outcome: Outcome, claim: Claim | Comparison) -> Outcome:

@@ -168,7 +168,7 @@ def summarise(claims: Sequence[ClaimResult], findings: Sequence[Finding]) -> str
     groups: dict[str, list[str]] = {}
     for claim in claims:
         groups.setdefault(_standing(claim), []).append(claim.id)
-    said = [f"{listing(ids, most=3)}: {standing}" for standing, ids in groups.items()]
+    said = [f"{listing(ids, most=6)}: {standing}" for standing, ids in groups.items()]
     leaning = listing(dict.fromkeys(text for claim in claims for text in claim.assumes if " up to " in text))
     return "; ".join(said) + (f" ({leaning})." if leaning else ".")
 

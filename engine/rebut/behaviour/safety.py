@@ -24,5 +24,9 @@ def seek_violation(inquiry: Inquiry, view: View) -> Breach | None:
         return Breach(
             run, "it is broken at the start", "Start the machine in a configuration that the claim allows."
         )
-    remedy = "Guard the last step against this case, or close the way that leads to it."
-    return Breach(run, _HOW[inquiry.goal.kind], remedy)
+    kind = inquiry.goal.kind
+    if kind in ("eventually", "leadsto"):
+        return Breach(run, _HOW[kind], "Bring the response forward, or hold back what ends the wait.")
+    return Breach(
+        run, _HOW[kind], "Guard the last step against this case, or close the way that leads to it."
+    )

@@ -1,6 +1,6 @@
 """One goal, put to one exploration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from math import comb
@@ -112,14 +112,11 @@ class Trial:
         for faults in (faults for size in range(order + 1) for faults in combinations(kinds, size)):
             if any(set(smaller) <= set(faults) for smaller in found):
                 continue
-            verdict = Trial(
-                self.inquiry, self.exploration, self.assumptions, frozenset(faults)
-            ).judgement.verdict
-            if (
-                verdict is Verdict.INCONCLUSIVE
-                or self.exploration.limits.out_of_time
-                or (verdict is Verdict.FAIL and not faults)
-            ):
+            judgement = replace(self, faults=frozenset(faults)).judgement
+            fails = judgement.verdict is Verdict.FAIL
+            only_bounded = judgement.evidence is not None and judgement.evidence.at_bound
+            undecided = judgement.verdict is Verdict.INCONCLUSIVE and not only_bounded
+            if undecided or self.exploration.limits.out_of_time or (fails and not faults):
                 return (), None
-            found += [faults] if verdict is Verdict.FAIL else []
+            found += [faults] if fails else []
         return tuple(found), order

@@ -21,6 +21,7 @@ class MachineResult:
     exhaustive: bool
     bounds: tuple[str, ...] = ()
     stopped: str = ""
+    never_fired: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

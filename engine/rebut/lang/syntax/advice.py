@@ -35,6 +35,7 @@ _HABITS = [
     (_LONE_EQUALS, "=="),
     (r"(?<!/)/(?!/)", "//"),
     (r"//", "#"),
+    (r",\s*(?=\w+ in )", " for "),
     (r"\b(?:if|guard)\b", "when"),
 ]
 # Lines whose intent is clear although no small change mends them.
@@ -42,6 +43,7 @@ _FORMS = [
     (r"\b(?:ghost )?var\b", "A variable has a type and a first value: `var n: 0..3 = 0`."),
     (r"->[^{]*(?::|\[)", "A transition reads `name: a -> b on event when guard { body }`."),
     (r"^\s*initial\b", "Write `initial state a`."),
+    (r"\*\s*->", "List the sources, as in `a, b -> c`, or leave a state that holds them."),
     (r"/\*", "A comment starts with `#`."),
 ]
 _STRING_OR = r'"(?:[^"\\]|\\.)*"|'

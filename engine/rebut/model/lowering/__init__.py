@@ -12,7 +12,7 @@ from rebut.model.lowering.watches import watched
 from rebut.model.marks import qualified
 from rebut.model.programs import Assign, Assume, Program
 from rebut.model.stores import store
-from rebut.model.system import Rank, Step, StepKind, TransitionSystem
+from rebut.model.system import Rank, Signal, Step, StepKind, TransitionSystem
 from rebut.model.values import without
 
 
@@ -70,13 +70,19 @@ def _raised_steps(chart: Chart, instance: Instance) -> Iterator[Step]:
         yield Step(f"drop {signal}", dropped, rank=Rank.RAISED, instance=instance.name)
 
 
+def _takers(chart: Chart, signal: Signal) -> list[Instance]:
+    """The instances that name an event. Where its arguments pick some instances of a machine, only those."""
+    triggers = {one: {transition.trigger for transition in one.transitions} for one in chart.instances}
+    naming = [
+        one for one in chart.instances if any(on and on.family == signal.family for on in triggers[one])
+    ]
+    picked = {one.element for one in naming if signal in triggers[one]}
+    return [one for one in naming if signal in triggers[one] or one.element not in picked]
+
+
 def _stimulus_steps(chart: Chart, stimulus: Stimulus) -> Iterator[Step]:
     signal = stimulus.signal
-    firings = [
-        Firing.on(chart.memory, instance, signal)
-        for instance in chart.instances
-        if any(one.trigger and one.trigger.family == signal.family for one in instance.transitions)
-    ]
+    firings = [Firing.on(chart.memory, instance, signal) for instance in _takers(chart, signal)]
     if not firings:
         return
     body: Program = ()
