@@ -4,6 +4,7 @@ Run it with `python benchmarks/graph.py [NODES ...]`. Each time is of the whole 
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -63,26 +64,28 @@ def design(nodes: int) -> str:
     return "\n".join([*lines, *map(service, services), ""])
 
 
-def seconds(folder: Path) -> float:
-    started = time.perf_counter()
+def seconds(folder: Path) -> tuple[float, float]:
+    """On the clock, and of processor time."""
+    started, used = time.perf_counter(), sum(os.times()[2:4])
     command = [sys.executable, "-m", "rebut", "check", "graph.rebut", "--json"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     elapsed = time.perf_counter() - started
     report = json.loads(done.stdout)
     if report["verdict"] != "pass" or report.get("findings"):
         sys.exit(f"The generated design should pass: {report['summary']}")
-    return elapsed
+    return elapsed, sum(os.times()[2:4]) - used
 
 
 def main() -> None:
     sizes = [int(argument) for argument in sys.argv[1:]] or [1_000, 3_000, 10_000]
-    print(f"{'nodes':>8} {'lines':>8} {'seconds':>8} {'ms a node':>10}")
+    print(f"{'nodes':>8} {'lines':>8} {'seconds':>8} {'of CPU':>8} {'CPU ms a node':>14}")
     with tempfile.TemporaryDirectory() as folder:
         for nodes in sizes:
             text = design(nodes)
             Path(folder, "graph.rebut").write_text(text, encoding="utf-8")
-            best = min(seconds(Path(folder)) for _ in range(RUNS))
-            print(f"{nodes:>8,} {len(text.splitlines()):>8,} {best:>8.2f} {1000 * best / nodes:>10.2f}")
+            wall, cpu = min(seconds(Path(folder)) for _ in range(RUNS))
+            print(f"{nodes:>8,} {len(text.splitlines()):>8,} {wall:>8.2f} {cpu:>8.2f}", end=" ")
+            print(f"{1000 * cpu / nodes:>14.2f}")
 
 
 if __name__ == "__main__":

@@ -6,15 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rebut import __version__
+from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
 from rebut.graph.assessing import Assessment, Evidence
 from rebut.graph.building import build_graph
 from rebut.graph.compiling import compile_graph
 from rebut.graph.elements import Graph
 from rebut.graph.manifests import graph_manifest
-from rebut.graph.rules import Rulebook
+from rebut.graph.modules import shipped_invariants
+from rebut.graph.namespaces import EVIDENCE
+from rebut.graph.rules import Rule, Rulebook
 from rebut.graph.sources import RECORD, Sources
 from rebut.graph.views import focused, lines, neighbourhood
+from rebut.graph.violations import Violation
 from rebut.lang.machines import Machines, check_machines
 from rebut.model.declarations import Constant, Machine, System
 from rebut.model.design import Design
@@ -85,6 +89,7 @@ class Examination:
         self.graph = Assessment(checked.graph, checked.rulebook, limits, evidence, only)
 
     @cached_property
+    @collector_paused()
     def report(self) -> Report:
         claims = (*self.behaviour.claims, *self.graph.claims)
         findings = (*self.behaviour.findings, *self.graph.findings, *self.checked.sources.findings())
@@ -113,10 +118,14 @@ class Examination:
     def candidates(self, finding: Finding) -> Iterator[Missing]:
         """The repairs that the rule behind one of `report.findings` suggests. Nothing has checked them."""
         own_files = list(self.checked.design.texts)
-        for violation in self.graph.violations:
-            if violation.finding is finding and own_files:
-                places = (element.span.file for element in violation.elements)
-                yield from violation.candidates(next((f for f in places if f in own_files), own_files[0]))
+        violation = self._violations.get((finding.invariant, finding.elements, finding.message))
+        if violation and own_files:
+            places = (element.span.file for element in violation.elements)
+            yield from violation.candidates(next((f for f in places if f in own_files), own_files[0]))
+
+    @cached_property
+    def _violations(self) -> dict[tuple[str, tuple[str, ...], str], Violation]:
+        return {(v.rule.id, v.finding.elements, v.finding.message): v for v in self.graph.violations}
 
 
 def _check_machines(checked: CheckedDesign, limits: Limits) -> Report:
@@ -189,12 +198,22 @@ def check_design(
     """Everything, or one machine's claims, or one `claim`: a property, or the id of an invariant."""
     if machine is None and claim is None:
         return Examination(checked, limits).report
-    if machine is None and any(rule.id == claim for rule in checked.rulebook.rules):
-        graph = Examination(checked, limits, only=claim).graph
-        return _report(checked, tuple(graph.claims), graph.findings)
+    if machine is None and claim and (rule := _rule_named(checked, claim.strip())):
+        behaviour = None if EVIDENCE in rule.reads else _NOTHING
+        graph = Examination(checked, limits, behaviour, only=rule.id).graph
+        report = _report(checked, tuple(graph.claims), graph.findings)
+        return report if graph.claims else replace(report, summary=f"{rule.id} applies to nothing here.")
     from rebut.behaviour import questions
 
     return replace(questions.check(checked.machines, machine, claim, limits), digest=checked.design.digest)
+
+
+def _rule_named(checked: CheckedDesign, name: str) -> Rule | None:
+    rule = next((rule for rule in checked.rulebook.rules if rule.id == name), None)
+    if rule is None and name.startswith("INV-") and name in shipped_invariants():
+        fix = f"Add `use {shipped_invariants()[name][0]}`."
+        raise Refusal.of("input.argument", f"The design does not use the module of {name}.", fix=fix)
+    return rule
 
 
 def snapshot(checked: CheckedDesign, limits: Limits, focus: str | None = None) -> SnapshotReport:

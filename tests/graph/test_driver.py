@@ -57,3 +57,8 @@ def test_a_span_covers_its_declaration_and_no_more():
 def test_nesting_is_limited():
     with pytest.raises(Refusal, match="nested past the limit"):
         parser.parse("scope a { " * 5000 + "}" * 5000, "a")
+
+
+def test_a_comment_cannot_hide_the_lines_after_a_carriage_return():
+    with pytest.raises(Refusal, match="a:2:1 A line ends in a carriage return alone"):
+        parser.parse("node A\r\n# next\rnode B", "a")

@@ -18,42 +18,41 @@ def test_every_shipped_rule_catches_its_failing_examples_and_accepts_its_passing
     assert [claim.id for claim in report.claims] == list(shipped_invariants())
 
 
-def test_the_codes_are_stable():
-    assert {name.removeprefix("INV-"): rule.code for name, (_, rule) in shipped_invariants().items()} == {
-        "ARCH-1": "architecture.dependency.cycle",
-        "ARCH-2": "architecture.layer.order",
-        "ARCH-3": "architecture.dependency.rule",
-        "ARCH-4": "architecture.scope.internal",
-        "ARCH-5": "architecture.element.unused",
-        "AUTH-1": "auth.route.public_mutation",
-        "AUTH-2": "auth.role.missing",
-        "AUTH-3": "auth.path.unauthenticated",
-        "AUTH-4": "auth.delegation.widens",
-        "CAP-1": "capability.effect.ungranted",
-        "CAP-2": "capability.grant.unused",
-        "DATA-1": "data.write.not_owner",
-        "DATA-2": "data.tenant.crossed",
-        "DATA-3": "data.write.concurrent",
-        "DATA-4": "data.owner.unfiltered",
-        "DEPLOY-1": "deploy.call.unbound",
-        "DEPLOY-2": "deploy.environment.differs",
-        "GRAPH-1": "graph.reference.unresolved",
-        "GRAPH-2": "graph.containment.cycle",
-        "GRAPH-3": "graph.id.duplicate",
-        "PORT-1": "port.contract.mismatch",
-        "PORT-2": "port.edge.direction",
-        "PORT-3": "port.consumer.ambiguous",
-        "PORT-4": "port.consumer.unwired",
-        "SEC-1": "secrets.partition.public",
-        "SVC-3": "service.request.idempotency",
-        "WORK-1": "work.replay.unsafe",
-    }
+RELEASED_CODES = {
+    "INV-ARCH-1": "architecture.dependency.cycle",
+    "INV-ARCH-2": "architecture.layer.order",
+    "INV-ARCH-3": "architecture.dependency.rule",
+    "INV-ARCH-4": "architecture.scope.internal",
+    "INV-ARCH-5": "architecture.element.unused",
+    "INV-AUTH-1": "auth.route.public_mutation",
+    "INV-AUTH-2": "auth.role.missing",
+    "INV-AUTH-3": "auth.path.unauthenticated",
+    "INV-AUTH-4": "auth.delegation.widens",
+    "INV-CAP-1": "capability.effect.ungranted",
+    "INV-CAP-2": "capability.grant.unused",
+    "INV-DATA-1": "data.write.not_owner",
+    "INV-DATA-2": "data.tenant.crossed",
+    "INV-DATA-3": "data.write.concurrent",
+    "INV-DATA-4": "data.owner.unfiltered",
+    "INV-DEPLOY-1": "deploy.call.unbound",
+    "INV-DEPLOY-2": "deploy.environment.differs",
+    "INV-GRAPH-1": "graph.reference.unresolved",
+    "INV-GRAPH-2": "graph.containment.cycle",
+    "INV-GRAPH-3": "graph.id.duplicate",
+    "INV-PORT-1": "port.contract.mismatch",
+    "INV-PORT-2": "port.edge.direction",
+    "INV-PORT-3": "port.consumer.ambiguous",
+    "INV-PORT-4": "port.consumer.unwired",
+    "INV-SEC-1": "secrets.partition.public",
+    "INV-SVC-3": "service.request.idempotency",
+    "INV-WORK-1": "work.replay.unsafe",
+}
 
 
-def test_the_manual_lists_every_rule_with_its_code():
-    rows = (CHECKOUT / "docs" / "modules.md").read_text(encoding="utf-8").splitlines()
-    for name, (_, rule) in shipped_invariants().items():
-        assert any(name in row and rule.code in row for row in rows), name
+@pytest.mark.parametrize(("name", "code"), RELEASED_CODES.items())
+def test_a_rule_keeps_its_code_and_is_in_the_manual(name, code):
+    assert shipped_invariants()[name][1].code == code
+    assert f"| {name} | `{code}` |" in (CHECKOUT / "docs" / "modules.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -184,3 +183,18 @@ def test_the_designs_in_the_manual_pass(page):
     text = (CHECKOUT / "docs" / f"{page}.md").read_text(encoding="utf-8")
     (design,) = re.findall(r"```rebut\n(.*?)```", text, re.DOTALL)
     assert api.check(source=design).verdict == api.check_modules(source=design).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected", "said"),
+    [
+        ("INV-AUTH-1", "fail", "INV-AUTH-1"),
+        ("INV-GRAPH-3", "pass", "1 of 1"),
+        ("INV-AUTH-4", "inconclusive", "applies to nothing"),
+        ("INV-SEC-1", "refused", "does not use the module"),
+    ],
+)
+def test_one_invariant_can_be_checked_alone(claim, expected, said):
+    report = api.check(source=TWO_PORTS + 'route "GET /" -> A', claim=claim)
+    assert report.verdict == expected
+    assert said in report.summary

@@ -16,7 +16,7 @@ from rebut.graph.rules import Rule, Rulebook
 from rebut.graph.terms import OutOfTime, World
 from rebut.graph.violations import Violation
 from rebut.model.structure import Waiver
-from rebut.report.findings import Finding, Missing, Operation
+from rebut.report.findings import Finding, Missing
 from rebut.report.manifest import Assurance, Level
 from rebut.report.reports import ClaimResult
 from rebut.report.verdicts import Severity, Verdict
@@ -196,7 +196,7 @@ class Assessment:
                     elements=(waiver.id,),
                     location=str(waiver.span),
                     fix=self._why_no_rule(name),
-                    missing=(Missing("Remove the waiver.", (Operation("remove", waiver.id),)),),
+                    missing=(Missing("Remove the waiver."),),
                 )
 
     def _why_no_rule(self, name: str) -> str:

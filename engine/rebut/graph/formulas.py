@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any, Protocol
 
 from rebut.graph import operators
@@ -63,7 +64,7 @@ class Scope:
                 return Term(expr, type_, lambda _: value)
             case e.Name(text, False) if text in self.variables:
                 key, type_ = self.variables[text]
-                return Term(expr, type_, lambda env: env[key], "variable", free=frozenset([key]))
+                return Term(expr, type_, itemgetter(key), free=frozenset([key]))
             case e.Name(text, False) if (sorts := sort_named(text)) and hint.kind != "text":
                 return compound(expr, set_of(sorts), lambda env: env[WORLD].graph.of_sort(text), reads=[text])
             case e.Name():
@@ -224,18 +225,20 @@ def _suggested(other: Term, hint: Type) -> Type:
 
 def _applied(expr: e.Expr, relation: TypedRelation, arguments: list[Term]) -> Term:
     body, keys, runs = relation.body.run, (WORLD, *relation.parameters), [term.run for term in arguments]
-    keeps = not any(type_.is_collection for type_ in relation.parameters.values())
+    # A set that is kept is searched from only once. Truths about pairs would be too many to keep.
+    keeps = relation.body.type.is_collection or len(arguments) < 2
+    keeps &= not any(type_.is_collection for type_ in relation.parameters.values())
 
     def enter(env: Env) -> Env:
+        env[WORLD].spend(1)
         return dict(zip(keys, [env[WORLD], *[run(env) for run in runs]], strict=True))
 
     def remembered(env: Env) -> Any:
-        world = env[WORLD]
-        values = [run(env) for run in runs]
-        key = (body, *values)
-        if key not in world.known:
-            world.known[key] = body(dict(zip(keys, [world, *values], strict=True)))
-        return world.known[key]
+        known = env[WORLD].known
+        key = (body, runs[0](env)) if len(runs) == 1 else (body, *[run(env) for run in runs])
+        if key not in known:
+            known[key] = body(dict(zip(keys, (env[WORLD], *key[1:]), strict=True)))
+        return known[key]
 
     run = remembered if keeps else lambda env: body(enter(env))
     term = compound(expr, relation.body.type, run, *arguments, reads=relation.body.reads)

@@ -10,7 +10,7 @@ from rebut.graph.violations import Violation
 from rebut.model.structure import Waiver
 from rebut.report.refusals import Refusal
 
-MOST_VIOLATIONS = 20_000  # of one rule
+MOST_VIOLATIONS = 200_000  # of one rule
 
 
 @dataclass

@@ -18,7 +18,6 @@ from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
 
 EVIDENCE = "evidence"
-MOST_NESTED_RELATIONS = 12
 
 
 class Library:
@@ -28,7 +27,6 @@ class Library:
         self.vocabulary = vocabulary
         self.graph = graph
         self.errors = errors
-        self.nesting = 0
         shipped = [Namespace(self, module) for module in modules.shipped]
         own = [Namespace(self, module) for module in modules.own]
         for namespace in shipped:
@@ -139,17 +137,12 @@ class Namespace:
         if name.text in self._open:
             fix = "For a closure, use `leads(relation, from, to)`."
             raise Refusal.of("lang.invalid", f"`{name.text}` is defined by itself.", name.span, fix)
-        if self._library.nesting > MOST_NESTED_RELATIONS:
-            message = f"Relations are nested past the limit of {MOST_NESTED_RELATIONS} levels."
-            raise Refusal.of("input.limit", message, name.span)
         if name.text not in self._typed:
             self._open.add(name.text)
-            self._library.nesting += 1
             typed = None
             with self._library.errors.collect():
                 typed = self._type(self._declared[name.text])
             self._typed[name.text] = typed
-            self._library.nesting -= 1
             self._open.remove(name.text)
         if relation := self._typed[name.text]:
             return relation

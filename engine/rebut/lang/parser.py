@@ -11,16 +11,21 @@ from lark import Lark, UnexpectedInput
 from rebut.collector import collector_paused
 from rebut.lang.syntax.advice import error_position, explain
 from rebut.lang.syntax.driver import Driver, Rejected
-from rebut.lang.syntax.graph import GraphBuilder
 from rebut.lang.syntax.lines import LineJoiner
+from rebut.lang.syntax.mappings import MappingBuilder
 from rebut.model.declarations import Declaration, Property
 from rebut.model.expressions import Expr
-from rebut.report.refusals import Errors
+from rebut.report.findings import Span
+from rebut.report.refusals import Errors, Refusal
 
 MOST_SYNTAX_ERRORS = 20
 
 
 def parse(text: str, file: str) -> tuple[Declaration, ...]:
+    if lone := re.search(r"\r[^\r\n]", text):  # a comment would run on past it, and hide what follows
+        span = Span(file, text.count("\n", 0, lone.start()) + 1)
+        message = "A line ends in a carriage return alone."
+        raise Refusal.of("input.encoding", message, span, "Save the file with LF or CRLF line ends.")
     return tuple(_parse(text, file, "file"))
 
 
@@ -58,7 +63,7 @@ def _driver(start: str) -> Driver:
 
 @collector_paused()
 def _parse(text: str, file: str, start: str) -> Any:
-    builder = GraphBuilder(parse_expression)
+    builder = MappingBuilder(parse_expression)
     try:
         built = _driver(start).run(text, file, builder)
     except Rejected:

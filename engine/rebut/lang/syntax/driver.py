@@ -111,8 +111,8 @@ class Driver:
 def _reduce(rule: _Reduction, items: list[Item], builder: object, file: str, line_starts: list[int]) -> None:
     """Replaces the items that `rule` covers by one. An item without text ends at 0."""
     first = len(items) - rule.size
-    start = end = depth = 0
-    for _, item_start, item_end, item_depth in items[first:]:
+    _, start, end, depth = items[first] if rule.size else (None, 0, 0, 0)
+    for _, item_start, item_end, item_depth in items[first + 1 :]:
         if item_end:
             start, end = start if end else item_start, item_end
             depth = item_depth if item_depth > depth else depth
