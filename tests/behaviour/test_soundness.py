@@ -92,3 +92,13 @@ def test_a_divisor_that_rests_on_an_unknown_is_refused():
 def test_a_within_timer_need_not_fire_until_it_is_due(restart, expected):
     design = f"machine M {{ initial state a; final state b; a -> b within 5; {restart} }}"
     assert verdict(design, "eventually b") == expected
+
+
+@pytest.mark.parametrize(
+    ("condition", "times"),
+    [("fired(charge)", 3), ("received(pay)", 3), ("n > old(n)", 3), ("n > 0", 1), ("not fired(charge)", 1)],
+)
+def test_at_most_counts_each_of_the_steps_that_come_in_a_row(condition, times):
+    design = "machine M { event pay; var n: 0..3 = 0; action charge on pay when n < 3 { n += 1 } }"
+    assert verdict(design, f"at most {times} {condition}") == "pass"
+    assert verdict(design, f"at most {times - 1} {condition}") == "fail"

@@ -7,7 +7,7 @@ its second holds is no longer in it. `before` and `between` count a violation on
 from dataclasses import dataclass, replace
 
 from rebut.model import terms as t
-from rebut.model.chart import Chart
+from rebut.model.chart import Chart, Watches
 from rebut.model.claims import Goal
 from rebut.model.lowering.watches import watched
 from rebut.model.programs import Assign, Assume, Memory, Program, when
@@ -116,7 +116,9 @@ def _pattern(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
         case "never" | "cover":
             return _Pattern(terms[0])
         case "at most":
-            return _entries(terms[0], int(goal.limit or 0), memory)
+            return _entries(
+                terms[0], _outlasts_the_step(terms[0], goal.watches), int(goal.limit or 0), memory
+            )
         case "precedes":
             (cause, effect), seen = terms, memory.slot(OBSERVER)
             early = t.conjoin([effect, t.negate(seen), t.negate(cause)])
@@ -135,13 +137,18 @@ def _pattern(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
     return _Pattern()
 
 
-def _entries(condition: Term, most: int, memory: Memory) -> _Pattern:
+def _outlasts_the_step(condition: Term, watches: Watches) -> Term:
+    """False where only `fired`, `received` or `old` make it true, so that each such step counts."""
+    at_rest: dict[Slot | t.Local, Term] = dict.fromkeys(watches.last.values(), t.FALSE)
+    at_rest |= {copy: slot for slot, copy in watches.old.items()}
+    return t.conjoin([condition, t.substitute(condition, at_rest)]) if at_rest else condition
+
+
+def _entries(condition: Term, lasts: Term, most: int, memory: Memory) -> _Pattern:
     held, entries = memory.slot(OBSERVER), memory.slot(OBSERVER, 0, most)
     enters, full = t.conjoin([condition, t.negate(held)]), t.apply("==", entries, most)
     count = when(t.conjoin([enters, t.negate(full)]), [Assign(entries, t.apply("+", entries, 1))])
-    return _Pattern(
-        t.conjoin([enters, full]), update=(*count, Assign(held, condition)), slots=(held, entries)
-    )
+    return _Pattern(t.conjoin([enters, full]), update=(*count, Assign(held, lasts)), slots=(held, entries))
 
 
 def _response(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
