@@ -118,7 +118,8 @@ def random_design(seed, claims=12):
     random = Random(seed)
     shape = random.choice([{"A": 1}, {"A": 1}, {"A": 1, "B": 1}, {"A": 1, "B": 1}, {"A": 2}])
     # Each design leans its own way, or every one would be a mush of all the features.
-    leaning = {feature: random.choice([0, 0.15, 0.4]) for feature in ("on", "fault", "timer", "unknown")}
+    leaning = {feature: random.choice([0, 0.15, 0.4]) for feature in ("on", "fault", "unknown")}
+    leaning["timer"] = random.choice([0, 0.3, 0.7])
     leaning["urgent"] = random.choice([0, 0, 0.2])
     size = 4 if shape == {"A": 1} else 3
     machines = tuple(_machine(random, name, copies, size, leaning) for name, copies in shape.items())

@@ -71,8 +71,7 @@ def witness_of(result, findings):
 
 
 def cut_sets(judge, result):
-    order = result.cut_set_order or len(judge.semantics.faults)
-    return sorted(sorted(each) for each in judge.cut_sets() if 0 < len(each) <= order)
+    return judge.cut_sets(result.cut_set_order or len(judge.semantics.faults))
 
 
 def assert_agrees(judge, result, findings):

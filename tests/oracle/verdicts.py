@@ -100,9 +100,16 @@ class Judge:
         avoidable = self.can_stay({node for node in self.possible if not node.monitor.broken}, surely=False)
         return None if avoidable else "guaranteed"
 
-    def cut_sets(self):
-        failing = [s for s in subsets(self.semantics.faults) if Judge(self.semantics, self.claim, s).fails()]
-        return [each for each in failing if not any(other < each for other in failing)]
+    def cut_sets(self, order):
+        """Withheld if a set that could be one of them is undecided."""
+        minimal = []
+        for faults in subsets(self.semantics.faults):
+            if len(faults) <= order and not any(smaller < faults for smaller in minimal):
+                verdict = Judge(self.semantics, self.claim, faults).verdict
+                if verdict == "inconclusive":
+                    return []
+                minimal += [faults] * (verdict == "fail")
+        return sorted(sorted(faults) for faults in minimal if faults)
 
     def _is_origin(self, at):
         return self.claim.scope != "from" or self.semantics.holds(self.claim.q, at)
