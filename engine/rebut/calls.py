@@ -4,6 +4,8 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, get_type_hints
@@ -11,7 +13,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, get_type_hints
 from rebut.explore.limits import Limits, Progress
 from rebut.plans.approval.state import journal_of
 from rebut.project.files import DEFAULT_PATH, Project
-from rebut.report.findings import Finding
+from rebut.report.findings import Finding, worst_first
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 from rebut.report.wording import did_you_mean
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R", bound=Report)
+
+_REMARKS: ContextVar[list[Finding]] = ContextVar("remarks")
+"""What the readers said of the design that the running tool loaded."""
 
 
 class Options(TypedDict, total=False):
@@ -72,7 +77,9 @@ class Call:
     def design(self) -> "Design":
         from rebut.project.loading import load, with_constants
 
-        return with_constants(load(self.project, self._path, self._options.get("source")), self.constants)
+        design = load(self.project, self._path, self._options.get("source"))
+        _REMARKS.get([]).extend(design.remarks)
+        return with_constants(design, self.constants)
 
     def compiled(self) -> "CheckedDesign":
         from rebut.checking import compile_design
@@ -98,7 +105,7 @@ def tool(function: Callable[P, R]) -> Callable[P, R]:
         try:
             if unknown := unknown_arguments(keywords, keywords_of(function)):
                 raise Refusal(*unknown)
-            return function(*arguments, **keywords)
+            return _with_remarks(lambda: function(*arguments, **keywords))
         except Refusal as refusal:
             return report_type(function).refused(refusal)
         except RecursionError:
@@ -106,6 +113,15 @@ def tool(function: Callable[P, R]) -> Callable[P, R]:
             return report_type(function).refused(too_deep)
 
     return answer
+
+
+def _with_remarks(answer: Callable[[], R]) -> R:
+    token = _REMARKS.set([])
+    try:
+        report, remarks = answer(), dict.fromkeys(_REMARKS.get())
+    finally:
+        _REMARKS.reset(token)
+    return replace(report, findings=worst_first([*report.findings, *remarks])) if remarks else report
 
 
 def report_type(function: Callable[..., R]) -> type[R]:

@@ -82,6 +82,18 @@ class Import(Declaration):
 
 
 @dataclass(frozen=True)
+class Remark(Declaration):
+    """What a reader assumed or could not read. It stands at the top level, and every tool reports it.
+
+    `code` is one of `report/codes/import.toml`. It changes no verdict, so doubt also needs an `unknown`.
+    """
+
+    code: str
+    message: str
+    fix: str = ""
+
+
+@dataclass(frozen=True)
 class Constant(Declaration):
     name: str
     value: Expr

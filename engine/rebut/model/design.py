@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
-from rebut.model.declarations import Declaration
+from rebut.model.declarations import Declaration, Remark
 from rebut.model.expressions import Node
+from rebut.report.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class Design:
     def digest(self) -> str:
         """Over what the design says, so that comments, layout and line ends do not move it."""
         return "sha256:" + hashlib.sha256(_structure(self.declarations).encode()).hexdigest()
+
+    @property
+    def remarks(self) -> list[Finding]:
+        return [
+            Finding.of(one.code, one.message, location=str(one.span), fix=one.fix)
+            for one in self.declarations
+            if isinstance(one, Remark)
+        ]
 
 
 def _structure(value: object) -> str:
