@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any, BinaryIO, Unpack
 
 from rebut.calls import Call, Options, listed, tool
+from rebut.report.conformance import ConformReport
 from rebut.report.guidance import GuideReport
 from rebut.report.patches import PatchReport
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
+from rebut.report.simulations import SimulationReport
 from rebut.report.snapshots import SnapshotReport
 from rebut.report.starts import InitReport
 
@@ -137,15 +139,18 @@ def conform(
     oracle: str | Path | BinaryIO = "",
     *,
     closed_world: bool = False,
-    min_permitted: str | None = None,
+    complete: bool = False,
+    min_permitted: str | float | None = None,
     machine: str | None = None,
     **options: Unpack[Options],
-) -> Report:
+) -> ConformReport:
     """Did the real system do what the design says? `oracle` is a path under the root, or an open file."""
-    from rebut.conform import conform
+    from rebut import agreement
+    from rebut.conform.conformance import Terms, least_share
 
     call = Call(path, options)
-    return conform(call.compiled(), machine, oracle, closed_world, min_permitted, call.limits)
+    terms = Terms(closed_world, complete, least_share(min_permitted))
+    return agreement.conform(call.compiled(), machine, oracle, terms, call.limits)
 
 
 @tool
@@ -156,14 +161,13 @@ def simulate(
     generate: int | None = None,
     machine: str | None = None,
     **options: Unpack[Options],
-) -> Report:
+) -> SimulationReport:
     """What happens on these `events`? Or `generate` so many runs to test."""
-    from rebut.conform import simulate
+    from rebut.conform.simulation import simulate_events
 
     call = Call(path, options)
-    return simulate(
-        call.compiled(), machine, None if events is None else listed(events), generate, call.limits
-    )
+    checked = call.compiled()
+    return simulate_events(checked.design, checked.machines.one(machine), listed(events or ()), call.limits)
 
 
 @tool

@@ -1,20 +1,17 @@
 """One command for each function of `rebut.api`."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from rebut import __version__, api
-from rebut.calls import Options, unknown_arguments
+from rebut.calls import Options
 from rebut.cli import plans
 from rebut.cli.design_command import design_command
-from rebut.cli.named_files import open_named, read_patch
 from rebut.cli.init_command import init
+from rebut.cli.named_files import open_named, read_patch
 from rebut.cli.output import Format, answer
-from rebut.formats.text import decode
-from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 
@@ -120,10 +117,11 @@ def simulate(
 def conform(
     path: str,
     options: Options,
-    oracle: Annotated[Path, Option(metavar="FILE", help="Recorded scenarios, one JSON object a line.")],
+    oracle: Annotated[Path, Option(metavar="FILE", help="Scenarios, an event log, spans or ITF.")],
     closed_world: Annotated[
         bool, Option("--closed-world", help="Forbid what the design does not mention.")
     ] = False,
+    complete: Annotated[bool, Option("--complete", help="Forbid a trace that cannot end.")] = False,
     min_permitted: Annotated[
         str | None, Option(metavar="90%", help="Fail if fewer of the traces are permitted.")
     ] = None,
@@ -132,7 +130,13 @@ def conform(
     """Did the real system do what the design says?"""
     with open_named(oracle) as file:
         return api.conform(
-            path, file, closed_world=closed_world, min_permitted=min_permitted, machine=machine, **options
+            path,
+            file,
+            closed_world=closed_world,
+            complete=complete,
+            min_permitted=min_permitted,
+            machine=machine,
+            **options,
         )
 
 

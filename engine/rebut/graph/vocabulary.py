@@ -18,6 +18,7 @@ from rebut.graph.types import (
     sort_named,
 )
 from rebut.model.expressions import Expr
+from rebut.model.routes import shape
 from rebut.model.structure import EFFECT_KINDS, AttributeDeclaration
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
@@ -124,6 +125,7 @@ _OF_ONE_SORT = {
         _many("grants", "Grant"),
         Attribute("method", TEXT.or_none, derive=lambda route: _route_part(route, 0)),
         Attribute("path", TEXT, derive=lambda route: _route_part(route, 1)),
+        Attribute("shape", TEXT, derive=lambda route: shape(route.name)),
     ],
     "Grant": [
         _KIND,

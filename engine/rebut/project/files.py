@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
+from typing import BinaryIO
 
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
@@ -40,6 +41,15 @@ class Project:
         if len(data) > MAX_FILE_BYTES:
             raise Refusal.of("input.limit", f"`{name}` is over the limit of {MAX_FILE_BYTES:,} bytes.", span)
         return data
+
+    def open(self, path: str | Path) -> BinaryIO:
+        """For a file on the disk that may be too large to hold, such as a log."""
+        if not self.is_file(name := self.name(path)):
+            raise Refusal.of("input.path", f"There is no file `{name}`.")
+        try:
+            return (self.root / name).open("rb")
+        except OSError as error:
+            raise Refusal.of("input.path", f"Cannot read `{name}`: {error.strerror}.") from None
 
     def is_file(self, name: str) -> bool:
         return self.overlay[name] is not None if name in self.overlay else os.path.isfile(self.root / name)  # noqa: PTH113
