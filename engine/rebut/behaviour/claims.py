@@ -102,18 +102,21 @@ def _try(explorer: Explorer, goal: Goal, assumptions: tuple[Assumption, ...]) ->
     """Searches no further than it takes to know all that will be reported."""
     machine = explorer.machine
     inquiry = Inquiry(goal, observe(machine.chart, machine.system, goal))
+    failure = None
     for exploration in explorer.rounds(inquiry.observed.system, needs_edges(goal.kind)):
-        trial = Trial(
-            inquiry, explorer.with_edges(exploration) if needs_edges(goal.kind) else exploration, assumptions
-        )
+        searched = explorer.with_edges(exploration) if needs_edges(goal.kind) else exploration
+        trial = Trial(inquiry, searched, assumptions)
         if trial.judgement.verdict is not Verdict.FAIL:
             continue
-        if goal.kind == "cover":
-            break
-        detailed = replace(trial, exploration=explorer.with_edges(exploration))
+        if goal.kind == "cover" or exploration.is_overdue:
+            return failure or trial
+        # Modality and cut sets need the edges, and time may run out before a second search gets as far.
+        detailed = (
+            trial if searched.space.edges else replace(trial, exploration=explorer.with_edges(searched))
+        )
         if detailed.judgement.verdict is not Verdict.FAIL:
-            break  # time ran out before the second search got as far
-        trial = detailed
-        if not trial.fault_kinds and (not trial.has_modality or trial.modality):
+            return failure or trial
+        failure = detailed
+        if not failure.fault_kinds and (not failure.has_modality or failure.modality):
             break
-    return trial
+    return failure or trial

@@ -64,6 +64,11 @@ class Exploration:
         return self.space.stop is None and not self.halts("range", "limit") and len(self.space) > 0
 
     @property
+    def is_overdue(self) -> bool:
+        """Whether the clock stopped a search so large that graph algorithms would run on past it."""
+        return self.space.stop is Stop.TIME and len(self.space) > GLANCE
+
+    @property
     def bounds(self) -> tuple[str, ...]:
         return tuple(sorted({halt.message for halt in self.halts("bound")}))
 
@@ -87,11 +92,14 @@ class Exploration:
 
     @cached_property
     def expanded(self) -> Mask:
-        return np.arange(len(self.space)) < self.space.expanded
+        return self._first(self.space.expanded)
 
     @cached_property
     def initial(self) -> Mask:
-        return np.arange(len(self.space)) < self.space.initial
+        return self._first(self.space.initial)
+
+    def _first(self, count: int) -> Mask:
+        return np.repeat([True, False], [count, len(self.space) - count])
 
     @cached_property
     def surely_initial(self) -> Mask:

@@ -1,6 +1,6 @@
 """The questions that can be asked of a design's machines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rebut.behaviour.advice import events_of
@@ -8,7 +8,7 @@ from rebut.behaviour.choices import choices
 from rebut.behaviour.claims import Results, check_claims
 from rebut.behaviour.comparisons import check_comparison
 from rebut.behaviour.coverage import incomplete, machine_result, range_errors
-from rebut.behaviour.exploration import Explorer
+from rebut.behaviour.exploration import Exploration, Explorer
 from rebut.behaviour.stuck import deadlocks, livelocks, traps
 from rebut.behaviour.unused import unused
 from rebut.explore.limits import Limits
@@ -29,24 +29,15 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     """What is unreachable, dead, stuck or trapped."""
     results, whole = Results(), []
     for one in machines.some(machine):
-        exploration = Explorer(one, limits, keep_edges=True).own(glance=False)
-        whole.append(exploration.is_whole)
-        results.machines.append(machine_result(exploration))
-        results.findings += (*range_errors(exploration), *incomplete(exploration), *deadlocks(exploration))
-        results.findings += (
-            *traps(one, exploration),
-            *livelocks(exploration),
-            *unused(exploration),
-            *choices(exploration),
-        )
+        explorer = Explorer(one, limits, keep_edges=True)
+        glance, full = explorer.own(glance=True), explorer.own(glance=False)
+        whole.append(full.is_whole)
+        results.machines.append(machine_result(full))
+        results.findings += (*range_errors(full), *incomplete(full))
+        results.findings += _flaws(one, glance if full.is_overdue else full)
     findings = worst_first(results.findings)
-    verdict = (
-        Verdict.FAIL
-        if has_errors(findings)
-        else Verdict.PASS
-        if whole and all(whole)
-        else Verdict.INCONCLUSIVE
-    )
+    seen_all = Verdict.PASS if whole and all(whole) else Verdict.INCONCLUSIVE
+    verdict = Verdict.FAIL if has_errors(findings) else seen_all
     return Report(
         verdict=verdict,
         summary=_reach_summary(results, findings),
@@ -55,19 +46,26 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     )
 
 
+def _flaws(machine: Machine, exploration: Exploration) -> Iterator[Finding]:
+    yield from deadlocks(exploration)
+    yield from traps(machine, exploration)
+    yield from livelocks(exploration)
+    yield from unused(exploration)
+    yield from choices(exploration)
+
+
 def _reach_summary(results: Results, findings: tuple[Finding, ...]) -> str:
     if not results.machines:
         return "The design has no machine to search."
     states = counted(sum(machine.states for machine in results.machines), "state")
-    extent = (
-        f"all {states}"
-        if all(machine.exhaustive for machine in results.machines)
-        else f"only the first {states}"
+    bounds = listing(bound for machine in results.machines for bound in machine.bounds)
+    extent = f"{states} ({bounds})" if bounds else states
+    codes = listing(dict.fromkeys(one.code for one in findings if one.code.startswith("machine.")))
+    if all(machine.exhaustive for machine in results.machines):
+        return f"Searched all {extent} and found {codes or 'nothing wrong'}."
+    return f"Searched only the first {extent}, " + (
+        f"and found {codes}." if codes else "which rules nothing out."
     )
-    bounds = [bound for machine in results.machines for bound in machine.bounds]
-    codes = dict.fromkeys(one.code for one in findings if one.code.startswith("machine."))
-    found = f"found {listing(codes)}" if codes else "found nothing wrong there"
-    return f"Searched {extent}{f' ({listing(bounds)})' if bounds else ''} and {found}."
 
 
 def cover(machines: Machines, machine: str | None, expr: str, required: bool, limits: Limits) -> Report:

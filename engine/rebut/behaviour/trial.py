@@ -10,7 +10,7 @@ from rebut.behaviour.exploration import Exploration, View
 from rebut.behaviour.inquiry import Breach, Inquiry, Seeker
 from rebut.behaviour.liveness import seek_avoidance
 from rebut.behaviour.rules import LIVENESS, NEVER_HAPPENS, SAFETY, Judgement, Row, Rule, judge
-from rebut.behaviour.table import CHECKS, MEASURES, PREMISES, Checks
+from rebut.behaviour.table import CHECKS, MEASURES, PREMISES, SAFETY_ALONE, Checks
 from rebut.model import terms as t
 from rebut.model.chart import Assumption
 from rebut.model.conditions import Condition
@@ -33,6 +33,8 @@ class Trial:
     @cached_property
     def judgement(self) -> Judgement[Breach]:
         checks = CHECKS.get(self.inquiry.goal.kind, ())
+        if self.exploration.is_overdue:
+            checks = tuple(check for check in checks if check in SAFETY_ALONE)
         return self._judge(checks, self.exploration.is_whole and self.undefined_condition is None)
 
     def _judge(self, checks: Checks, whole_space: bool) -> Judgement[Breach]:

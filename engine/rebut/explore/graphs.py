@@ -56,7 +56,7 @@ class StateGraph:
         return np.asarray(self.targets == NOWHERE)
 
     def label(self, edge: int) -> Label:
-        return self._labels[self.labels[edge]]
+        return self._labels[int(self.labels[edge])]
 
     def edges_from(self, source: int) -> range:
         return range(self.offsets[source], self.offsets[source + 1])
@@ -107,7 +107,8 @@ class StateGraph:
 
         matrix = adjacency.matrix()
         matrix.sum_duplicates()  # scipy does not return if an edge is repeated
-        return np.asarray(connected_components(matrix, connection="strong")[1], np.int32)
+        distinct = _weighted(Adjacency(matrix.indptr, matrix.indices))
+        return np.asarray(connected_components(distinct, connection="strong")[1], np.int32)
 
     def cycles(self, edges: Mask) -> tuple[Ids, Mask]:
         """The components, and the edges that lie on a cycle."""

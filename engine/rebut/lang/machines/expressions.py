@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rebut.lang.machines import operators
 from rebut.lang.machines.context import Context, type_error, typed
-from rebut.lang.machines.names import as_value, look_up, member_of
+from rebut.lang.machines.names import BUILT_IN_TYPES, as_value, look_up, member_of
 from rebut.lang.machines.scopes import Family, Meaning, OneOf
 from rebut.model import expressions as e
 from rebut.model import terms as t
@@ -348,6 +348,8 @@ def _type_of(cx: Context, expr: e.Expr) -> ty.Type:
             if (low := _whole(cx, left)) > (high := _whole(cx, right)):
                 raise type_error(f"The range {low}..{high} is empty.", expr)
             return ty.Int(low, high)
+        case e.Name("bool" | "int" as name, quoted=False):
+            return BUILT_IN_TYPES[name]  # even where a variable has taken the name
         case e.SetLiteral(items):
             names = tuple(item.text for item in items if isinstance(item, e.Name))
             if not names or len(set(names)) < len(items):

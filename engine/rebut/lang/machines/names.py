@@ -14,7 +14,7 @@ from rebut.model.values import Value
 from rebut.report.refusals import Refusal
 from rebut.report.wording import closest, did_you_mean
 
-_BUILT_IN_TYPES: dict[str, ty.Type] = {"bool": ty.Bool(), "int": ty.Int()}
+BUILT_IN_TYPES: dict[str, ty.Type] = {"bool": ty.Bool(), "int": ty.Int()}
 _HINTS = {
     "True": "Write `true`.",
     "False": "Write `false`.",
@@ -42,8 +42,8 @@ def look_up(cx: Context, name: e.Name, expected: ty.Type | None) -> Meaning:
             return scope.find_state(Path((text,), span=name.span), cx.state)
     if in_enum or any(text in scope.enum_names for scope in cx.scope.outwards()):
         return v.constant(ty.Enum((text,)), [0])
-    if text in _BUILT_IN_TYPES:
-        return _BUILT_IN_TYPES[text]
+    if text in BUILT_IN_TYPES:
+        return BUILT_IN_TYPES[text]
     raise Refusal.of("lang.unknown_name", f"`{text}` is not declared.", name.span, _suggestion(cx, text))
 
 
