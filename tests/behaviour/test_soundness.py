@@ -2,7 +2,7 @@
 
 import pytest
 
-from answers import codes, verdict
+from answers import checked, codes, verdict
 from rebut import api
 
 SENDER = """
@@ -102,3 +102,9 @@ def test_at_most_counts_each_of_the_steps_that_come_in_a_row(condition, times):
     design = "machine M { event pay; var n: 0..3 = 0; action charge on pay when n < 3 { n += 1 } }"
     assert verdict(design, f"at most {times} {condition}") == "pass"
     assert verdict(design, f"at most {times - 1} {condition}") == "fail"
+
+
+def test_a_fault_is_no_minimal_cut_set_if_an_unknown_alone_may_strand_the_machine():
+    design = 'machine M { fault f; initial state a; state b; a -> b on f; a -> b when unknown("u") }'
+    [result] = checked(design, "recovery a").claims
+    assert (result.verdict.value, result.cut_sets) == ("fail", ())

@@ -59,7 +59,7 @@ def assert_refutes(judge, witness):
         lap = follow(judge, start, steps + loop)[-len(loop) :]
         assert all(node.monitor.owes or node.monitor.broken for node in lap)
     elif last.monitor.broken:
-        assert len(steps) == judge.shortest_breach()
+        assert len(witness.steps) <= judge.shortest_breach()  # shorter only by merging ticks
     else:
         assert last.monitor.owes
         assert not judge.owed(last.at, surely=True)

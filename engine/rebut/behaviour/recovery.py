@@ -41,4 +41,5 @@ def _stranding(view: View, run: Run, goals: Mask, how: str, remedy: str) -> Brea
     onwards = view.graph.forward(
         view.graph.only(run.end), view.graph.edges(lambda label: not label.step.fault)
     )
-    return Breach(run, how, remedy, at_bound=not (onwards & goals).any() and not view.rule.doubtful_exits)
+    cut_off = (onwards & view.unseen_after(view.exits)).any() and not (onwards & goals).any()
+    return Breach(run, how, remedy, at_bound=bool(cut_off))
