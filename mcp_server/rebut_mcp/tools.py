@@ -85,8 +85,9 @@ class Conform(OnMachine):
     """Did the real system do what the design says? Judges each recorded trace: permitted, forbidden,
     underspecified, unknown or unsupported."""
 
-    oracle: str = Field(description="Path of a JSON Lines file of scenarios; see guide(conform)")
+    oracle: str = Field(description="Path of scenarios, a log or spans; see guide(conform)")
     closed_world: bool = Field(False, description="Forbid what the design does not mention")
+    complete: bool = Field(False, description="Traces must be able to end")
     min_permitted: str | None = Field(None, description="Fail below this share, such as 90%")
 
 

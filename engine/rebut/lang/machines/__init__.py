@@ -49,7 +49,8 @@ class Machines:
         return found[0]
 
 
-def check_machines(design: Design) -> Machines:
+def check_machines(design: Design, tick: int = 0) -> Machines:
+    """Each machine's tick divides its own durations, and also `tick` milliseconds."""
     errors, declarations = Errors(), design.declarations
     shared = [one for one in declarations if isinstance(one, d.Constant | d.TypeAlias)]
     declared: dict[str, d.Machine | d.System] = {}
@@ -63,7 +64,7 @@ def check_machines(design: Design) -> Machines:
     machines, comparisons = [], []
     for name, one in declared.items():
         with errors.collect():
-            machines.append(check_chart(one, shared, extensions[name]))
+            machines.append(check_chart(one, shared, extensions[name], tick))
     for holder, claim in _comparisons(declarations):
         with errors.collect():
             comparisons.append(checked_comparison(claim, holder, list(declared)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from math import gcd
 
 from rebut.lang.machines.claims import check_assumption, check_claim
 from rebut.lang.machines.context import Context, invalid
@@ -50,7 +51,10 @@ class Machine:
 
 
 def check_chart(
-    declared: d.Machine | d.System, shared: Sequence[d.Declaration], extensions: Sequence[d.Extension]
+    declared: d.Machine | d.System,
+    shared: Sequence[d.Declaration],
+    extensions: Sequence[d.Extension],
+    tick: int = 0,
 ) -> Machine:
     """`shared` holds the constants and types that stand outside any machine."""
     chart, work = Chart(declared.name, declared.span), Work()
@@ -74,7 +78,7 @@ def check_chart(
     for scope in scopes:
         scope.work_out_definitions()
         declare_events(Context(scope))
-    chart.tick = find_tick(instances)
+    chart.tick = gcd(find_tick(instances), tick)
     for scope in instances:
         declare_raised(Context(scope))
         check_states(scope)
