@@ -28,11 +28,11 @@ class Agent:
     async def call(self, thought, tool, expect, **arguments):
         """Calls a tool, shows its reply as the command line would, and stops if the verdict is a surprise."""
         console.rule(f"agent calls {tool}", align="left")
-        console.print(thought, style="italic", end="\n\n")
+        console.print(thought, style="italic", soft_wrap=True)
         for number, op in enumerate(arguments.get("ops", []), 1):
-            console.print(
-                f"  {number}. {op['op']} {op['target']}: {' '.join(op['text'].split())}", style="dim"
-            )
+            text = op["text"].replace("\n", "\n     ")
+            console.print(f"  {number}. {op['op']} to {op['target']}: {text}", style="dim", soft_wrap=True)
+        console.print()
         reply = (await self._client.call_tool(tool, arguments)).structured_content
         report = TypeAdapter(report_type(getattr(api, tool))).validate_python(reply)
         print(as_text(report, self._project), end="\n\n")

@@ -32,11 +32,13 @@ def test_a_pipe_gets_the_json_of_the_api():
 
 def test_a_terminal_gets_text_and_a_long_search_shows_progress(project):
     pty = pytest.importorskip("pty")
-    Path("slow.rebut").write_text("machine M { var n: int = 0; action t(i: 0..999) when (n + i * i) % 999 >= 0 { n += 1 } }")
+    Path("slow.rebut").write_text("machine M { var n: int = 0; action tick { n += 1 } }")
     quick = "from rebut.cli import main, output; output.QUIET_SECONDS = 0; main()"
     screen, terminal = pty.openpty()
-    command = [sys.executable, "-c", quick, "reach", "slow.rebut", "--max-states", "50000", "--timeout", "1"]
-    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as run:
+    command = [sys.executable, "-c", quick, "reach", "slow.rebut", "--max-states", "5000"]
+    with subprocess.Popen(
+        command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    ) as run:
         os.close(terminal)
         shown = b""
         with os.fdopen(screen, "rb", buffering=0) as output, suppress(OSError):  # how Linux says "closed"
@@ -140,7 +142,9 @@ def test_a_crash_is_never_read_as_a_refuted_claim(monkeypatch, capsys):
 
 
 def test_modules_are_tested_with_or_without_a_design(rebut, project):
-    rule = "invariant MINE { for n in Node; require true; example fails { node A }; example passes { node A } }"
+    rule = (
+        "invariant MINE { for n in Node; require true; example fails { node A }; example passes { node A } }"
+    )
     (project / "design" / "rules.rebut").write_text(rule)
     assert {"id": "MINE", "verdict": "fail"} in rebut("check", "--modules").report["claims"]
     shutil.rmtree(project / "design")
