@@ -19,7 +19,9 @@ def test_a_design_inline_is_the_same_as_its_file():
 
 @pytest.mark.parametrize(("on", "states"), [(True, 4), ("true", 4), (False, 1)])
 def test_constants_may_be_python_values(on, states):
-    source = "machine M { const ON = false; const N = 1; var n: 0..N = 0; action up when ON and n < N { n += 1 } }"
+    source = (
+        "machine M { const ON = false; const N = 1; var n: 0..N = 0; action up when ON and n < N { n += 1 } }"
+    )
     assert api.reach(source=source, constants={"ON": on, "N": 3}).machines[0].states == states
 
 

@@ -73,7 +73,9 @@ def test_findings_come_first_and_in_order_with_totals():
 
 def test_a_long_witness_is_marked_and_does_not_hold_up_what_is_missing():
     steps = tuple(TraceStep(step="tick", changed={"n": n}) for n in range(1000))
-    pages = assert_paged_faithfully(failure(finding(witness=Trace(steps=steps), missing=(Missing("A guard."),))))
+    pages = assert_paged_faithfully(
+        failure(finding(witness=Trace(steps=steps), missing=(Missing("A guard."),)))
+    )
     assert pages[0]["findings"][0]["missing"] == [{"requirement": "A guard."}]
     for page in pages:
         validate(page, output_schema(Report))
@@ -86,7 +88,9 @@ def test_a_long_witness_is_marked_and_does_not_hold_up_what_is_missing():
     [
         failure(finding("\N{FIRE}" * 5000)),
         failure(finding(elements=tuple(map(str, range(5000))))),
-        failure(finding(witness=Trace(steps=(TraceStep(step="s", changed={f"v{n}": n for n in range(3000)}),)))),
+        failure(
+            finding(witness=Trace(steps=(TraceStep(step="s", changed={f"v{n}": n for n in range(3000)}),)))
+        ),
         failure() | {"summary": "long " * 5000},
     ],
     ids=["message", "elements", "wide step", "summary"],

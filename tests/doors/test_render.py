@@ -37,7 +37,9 @@ def test_an_error_points_at_its_column_whatever_comes_before_it(tmp_path):
 
 def test_the_caret_stays_under_its_column_on_a_line_wider_than_the_terminal(tmp_path):
     (tmp_path / "a.rebut").write_text("x" * 500 + "!" + "y" * 500)
-    _, _, line, caret, *_ = shown(tmp_path, Finding.of("lang.syntax", "No.", location="a.rebut:1:501"), width=60)
+    _, _, line, caret, *_ = shown(
+        tmp_path, Finding.of("lang.syntax", "No.", location="a.rebut:1:501"), width=60
+    )
     assert line.index("!") == caret.index("^")
 
 

@@ -39,7 +39,10 @@ def test_schemas_are_valid_and_flat(tool):
 
 @pytest.mark.parametrize("tool", TOOLS.values(), ids=list(TOOLS))
 def test_the_arguments_are_the_keywords_of_the_api(tool):
-    assert set(tool.arguments.model_fields) - {"cursor"} == set(keywords_of(tool.function)) - {"root", "progress"}
+    assert set(tool.arguments.model_fields) - {"cursor"} == set(keywords_of(tool.function)) - {
+        "root",
+        "progress",
+    }
 
 
 @pytest.mark.parametrize(
@@ -48,7 +51,10 @@ def test_the_arguments_are_the_keywords_of_the_api(tool):
         {"summary": "No verdict."},
         {"verdict": "ok"},
         {"verdict": "pass", "ok": True},
-        {"verdict": "pass", "machines": [{"name": "M", "states": "many", "transitions": 1, "exhaustive": True}]},
+        {
+            "verdict": "pass",
+            "machines": [{"name": "M", "states": "many", "transitions": 1, "exhaustive": True}],
+        },
         {"verdict": "fail", "findings": [{"severity": "error", "witness": {"kind": "trace", "path": ["a"]}}]},
     ],
 )
