@@ -14,7 +14,7 @@ from rebut.formats.files import Files, is_remote
 from rebut.model.declarations import Declaration
 from rebut.model.structure import Component, Effect
 from rebut.report.findings import Span
-from rebut.report.refusals import Refusal, each
+from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean
 
 DEFAULT_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
@@ -52,11 +52,13 @@ def read(document: Mapping, files: Files) -> tuple[Declaration, ...]:
     override = next((name for name in overrides if files.is_file(name)), None)
     layers = [document, *([reader.document(files.name(override), document.span)] if override else [])]
     services = reader.project(layers, ())
+    reader.errors.raise_if_any()
     return rules(document.span), *(_node(name, service, services) for name, service in services.items())
 
 
 class _Reader:
     def __init__(self, files: Files) -> None:
+        self.errors = Errors()
         self._files = files
         self._documents: dict[str, Mapping] = {}
         self._included: set[tuple[str, ...]] = set()
@@ -71,15 +73,15 @@ class _Reader:
         """The services of files that are laid one over another."""
         services: dict[str, _Service] = {}
         for layer in layers:
-            found = [*self._includes(layer, (*including, layer.span.file))]
-            written = _mapping(layer.get("services"), "`services`", layer.key_span("services"))
-            found += each(lambda name: (name, self._service(written, name, ())), written)  # noqa: B023
-            for name, service in found:
-                earlier = None if isinstance(written.get(name), Tagged) else services.get(name)
-                services[name] = earlier.overlaid(service) if earlier else service
+            for name, service in self._includes(layer, (*including, layer.span.file)):
+                _lay(services, name, service)
+            written = _services(layer)
             for name, value in written.items():
-                if isinstance(value, Tagged) and value.tag == "!reset":
-                    del services[name]
+                if isinstance(value, Tagged):
+                    services.pop(name, None)
+                if not _is_reset(value):
+                    with self.errors.collect():
+                        _lay(services, name, self._service(written, name, ()))
         return services
 
     def _includes(self, document: Mapping, including: tuple[str, ...]) -> Iterator[tuple[str, _Service]]:
@@ -116,8 +118,7 @@ class _Reader:
         if file is None or "$" in str(name):
             return _Service(span, gaps=(unread(f"the service {name} that it extends", span),))
         if file:
-            document = self.document(file, span)
-            services = _mapping(document.get("services"), "`services`", document.key_span("services"))
+            services = _services(self.document(file, span))
         if str(name) not in services:
             message = f"There is no service `{name}` to extend."
             raise Refusal.of("input.format", message, span, did_you_mean(str(name), services))
@@ -130,6 +131,18 @@ class _Reader:
         except Refusal:
             return None
         return name if not is_remote(path) and self._files.is_file(name) else None
+
+
+def _lay(services: dict[str, _Service], name: str, service: _Service) -> None:
+    services[name] = services[name].overlaid(service) if name in services else service
+
+
+def _is_reset(value: Value) -> bool:
+    return isinstance(value, Tagged) and value.tag == "!reset"
+
+
+def _services(document: Mapping) -> Mapping:
+    return _mapping(document.get("services"), "`services`", document.key_span("services"))
 
 
 def _mapping(value: Value, what: str, span: Span) -> Mapping:
@@ -152,7 +165,7 @@ def _as_written(written: Mapping, span: Span) -> _Service:
         if isinstance(value, Tagged) or (name in SINGLE_FIELDS and value is not None):
             resets.add(name)
         if isinstance(value, Tagged):
-            value = None if value.tag == "!reset" else value.value
+            value = None if _is_reset(value) else value.value
         items = _items(value, written.value_span(name))
         fields[name] = {text: at for item, at in items for text in _texts(name, item, at)}
     return _Service(span, fields, frozenset(resets))

@@ -20,7 +20,7 @@ FOREIGN = {"add_resource", "add_namespace", "add_view"}
 HOOK = "before_request"
 
 _SIGNS = re.compile(
-    r"\b(?:FastAPI|APIRouter|Flask|Blueprint|dependency_overrides)\b"
+    r"\b(?:FastAPI|APIRouter|Flask|Blueprint)\b"
     rf"|\.(?:{'|'.join(sorted({*ADDING, *MOUNTING, *FOREIGN, HOOK, 'route', 'api_route'}))})\b"
     rf"|^\s*@.*\.(?:{'|'.join(sorted(DECORATING))})\b|\.(?:{'|'.join(sorted(VERBS))})\(.*\)\(",
     re.MULTILINE,

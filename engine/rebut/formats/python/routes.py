@@ -54,7 +54,7 @@ def routes_of(program: Program) -> Iterator[Route]:
 class _Routing:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring, self._logins = wiring, Logins()
-        self._overridden = any("dependency_overrides" in (module.text or "") for module in wiring.modules)
+        self._overridden = [one for one in wiring.modules if ".dependency_overrides" in (one.text or "")]
         self._places: dict[Made, list[_Place]] = {}
         self._mounts: dict[Value, list[Registration]] = {}
         for mount in wiring.mounts:
@@ -70,6 +70,8 @@ class _Routing:
         for router in self._wiring.created:
             if any(keyword.arg == "routes" for keyword in router.call.keywords):
                 yield _unknown("", router.scope.span(router.call), "the list of routes that this is given")
+        for module in self._overridden:
+            yield _unknown("", Span(module.file), "which logins `dependency_overrides` replaces")
         for module in self._wiring.unparsed:
             gap = "the routes of a module that this version of Python cannot parse"
             yield _unknown("", Span(module.file), gap)
@@ -194,7 +196,10 @@ def _is_unlisted(call: Made) -> bool:
 
 
 def _methods(route: Registration) -> list[str]:
-    is_function = isinstance(route.target, Scope) and isinstance(route.target.node, FunctionNode)
+    view = route.target
+    if isinstance(view, Made) and is_guarded(view):
+        view = view.argument("view", 0)
+    is_function = isinstance(view, Scope) and isinstance(view.node, FunctionNode)
     if route.method in VERBS or "websocket" in route.method:
         return [route.method.upper() if route.method in VERBS else "WEBSOCKET"]
     listed = route.call.argument("methods", {"route": 1, "add_route": 2}.get(route.method))

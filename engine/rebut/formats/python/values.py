@@ -185,6 +185,8 @@ class Scope:
         bindings: dict[str, list[ast.AST]] = {one.arg: [one] for one, _ in self.parameters}
         for node in self.nodes:
             match node:
+                case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)) if _is_paired(targets, items):
+                    simple |= {one: ast.Assign([one], item) for one, item in zip(targets, items, strict=True)}
                 case ast.Assign(targets):
                     simple |= dict.fromkeys(targets, node)
                 case ast.AnnAssign(target) | ast.For(target):
@@ -315,6 +317,10 @@ class Scope:
 
 def _bound(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
+
+
+def _is_paired(targets: list[ast.expr], items: list[ast.expr]) -> bool:
+    return len(targets) == len(items) and not any(isinstance(one, ast.Starred) for one in (*targets, *items))
 
 
 def _joined(pieces: list[Value]) -> Value:
