@@ -97,13 +97,27 @@ def check_modules(path: str | Path | None = None, **options: Unpack[Options]) ->
 
 @tool
 def graph_snapshot(
-    path: str | Path | None = None, *, focus: str | None = None, **options: Unpack[Options]
+    path: str | Path | None = None,
+    *,
+    focus: str | None = None,
+    oracle: str | Path | BinaryIO | None = None,
+    **options: Unpack[Options],
 ) -> SnapshotReport:
-    """The application graph, or the part around `focus`, with its digest, findings and manifest."""
+    """The application graph, or the part around `focus`, with its digest, findings and manifest.
+
+    With an `oracle`, the manifest also says what agrees with its traces.
+    """
     from rebut.checking import snapshot
 
     call = Call(path, options)
-    return snapshot(call.compiled(), call.limits, focus)
+    checked = call.compiled()
+    if oracle is None:
+        return snapshot(checked, call.limits, focus)
+    from rebut import agreement
+    from rebut.conform.conformance import Terms
+
+    agreed = agreement.conform(checked, None, oracle, Terms(), call.limits)
+    return agreement.with_agreement(snapshot(checked, call.limits, focus), agreed)
 
 
 @tool
@@ -159,15 +173,25 @@ def simulate(
     *,
     events: str | Iterable[str] | None = None,
     generate: int | None = None,
+    seed: int = 0,
+    format: str = "scenarios",
     machine: str | None = None,
     **options: Unpack[Options],
 ) -> SimulationReport:
-    """What happens on these `events`? Or `generate` so many runs to test."""
+    """What happens on these `events`? Or `generate` so many runs to test, as `scenarios` or `itf`."""
+    from rebut.conform.generation import generate_runs
     from rebut.conform.simulation import simulate_events
 
     call = Call(path, options)
     checked = call.compiled()
-    return simulate_events(checked.design, checked.machines.one(machine), listed(events or ()), call.limits)
+    chosen = checked.machines.one(machine)
+    if generate is None:
+        report = simulate_events(checked.design, chosen, listed(events or ()), call.limits)
+    elif events:
+        raise Refusal.of("input.argument", "Give `events` or `generate`, not both.")
+    else:
+        report = generate_runs(chosen, generate, seed, format, call.limits)
+    return replace(report, digest=checked.design.digest)
 
 
 @tool

@@ -72,6 +72,8 @@ class RebutServer(MCPServer[None]):
             # Progress must only grow, and a call may search many times, so it is told in seconds.
             if context is not None:
                 message = f"{found:,} states found, {found - expanded:,} still to expand"
+                if name == "conform":
+                    message = f"{expanded:,} of {found:,} bytes read"
                 await context.report_progress(round(time.monotonic() - started, 3), message=message)
 
         return await self._pool.call(name, arguments, arguments.get("timeout", DEFAULT_TIMEOUT), on_progress)

@@ -79,6 +79,8 @@ class Simulate(OnMachine):
 
     events: Names | None = Field(None, description="Inputs, in order")
     generate: int | None = Field(None, description="Number of runs, instead of events")
+    seed: int = 0
+    format: Literal["scenarios", "itf"] = "scenarios"
 
 
 class Conform(OnMachine):
@@ -96,6 +98,7 @@ class GraphSnapshot(OnDesign):
     far each claim is established."""
 
     focus: str | None = Field(None, description="An element's id: only it and its neighbours")
+    oracle: str | None = Field(None, description="Traces, as for conform")
 
 
 class Operation(Arguments):

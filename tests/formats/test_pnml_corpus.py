@@ -26,4 +26,4 @@ def test_a_net_that_is_cut_short_is_inconclusive(net):
 @pytest.mark.parametrize("net", ["running-example.pnml", "receipt.pnml", "receipt_imf_prom.pnml"])
 def test_a_mined_workflow_net_runs_to_its_end_and_uses_every_transition(net):
     found = answers(api.reach(net, root=CORPUS / "eventlog").to_json())
-    assert found["deadlock"] and not found["dead_transition"]
+    assert not found["deadlock"] and not found["dead_transition"]

@@ -1,5 +1,6 @@
 """One command for each function of `rebut.api`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from rebut.cli import plans
 from rebut.cli.design_command import design_command
 from rebut.cli.init_command import init
 from rebut.cli.named_files import open_named, read_patch
-from rebut.cli.output import Format, answer
+from rebut.cli.output import Format, answer, print_lines, progress_bar
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 
@@ -106,10 +107,27 @@ def simulate(
     options: Options,
     events: Annotated[str | None, Option(metavar="A,B,C", help="The inputs, in order.")] = None,
     generate: Annotated[int | None, Option(metavar="N", help="Make N runs to test instead.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Another seed gives other runs.")] = 0,
+    lines: Annotated[
+        str | None, Option("--format", metavar="scenarios|itf", help="Print only the runs, one a line.")
+    ] = None,
     machine: Machine = None,
 ) -> Report:
     """What happens on these inputs? Which runs should I test?"""
-    return api.simulate(path, events=events, generate=generate, machine=machine, **options)
+    if lines and generate is None:
+        raise Refusal.of("input.argument", "`--format` goes with `--generate`.")
+    report = api.simulate(
+        path,
+        events=events,
+        generate=generate,
+        seed=seed,
+        format=lines or "scenarios",
+        machine=machine,
+        **options,
+    )
+    if lines and report.runs:
+        print_lines(report)
+    return report
 
 
 @app.command()
@@ -128,7 +146,8 @@ def conform(
     machine: Machine = None,
 ) -> Report:
     """Did the real system do what the design says?"""
-    with open_named(oracle) as file:
+    with open_named(oracle) as file, progress_bar() as progress:
+        options["progress"] = progress
         return api.conform(
             path,
             file,
@@ -146,9 +165,13 @@ def snapshot(
     path: str,
     options: Options,
     focus: Annotated[str | None, Option(metavar="ID", help="Only this element and its neighbours.")] = None,
+    oracle: Annotated[
+        Path | None, Option(metavar="FILE", help="Traces, whose agreement it then shows.")
+    ] = None,
 ) -> Report:
     """The graph, with its digest, findings and manifest."""
-    return api.graph_snapshot(path, focus=focus, **options)
+    with open_named(oracle) if oracle else nullcontext() as file:
+        return api.graph_snapshot(path, focus=focus, oracle=file, **options)
 
 
 @app.command()

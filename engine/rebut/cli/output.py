@@ -16,6 +16,7 @@ from rebut.explore.limits import Progress
 from rebut.project.files import Project
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
+from rebut.report.simulations import SimulationReport
 from rebut.report.unfinished import crashed
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ def answer(ask: Callable[[], Report], as_json: bool | None, root: Path) -> NoRet
         report = ask()
     except Refusal as refusal:
         report = Report.refused(refusal)
+    except Exit:
+        raise
     except Exception as error:  # Python's own exit code for this, 1, would mean a refuted claim
         traceback.print_exc()
         report = crashed(error)
@@ -69,3 +72,34 @@ def progress_line() -> Iterator[Progress | None]:
                 status().update(f"Searching: {found:,} states found, {found - expanded:,} still to expand")
 
         yield update if sys.stderr.isatty() else None
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """Shows how much of a file has been read, as `progress_line` shows a search."""
+    started = time.monotonic()
+    with ExitStack() as stack:
+
+        @cache
+        def bar() -> Progress:
+            from rich import progress
+            from rich.console import Console
+
+            shown = stack.enter_context(progress.Progress(console=Console(stderr=True), transient=True))
+            task = shown.add_task("Reading")
+            return lambda read, size: shown.update(task, completed=read, total=size)
+
+        def update(read: int, size: int) -> None:
+            if time.monotonic() - started > QUIET_SECONDS:
+                bar()(read, size)
+
+        yield update if sys.stderr.isatty() else None
+
+
+def print_lines(report: SimulationReport) -> NoReturn:
+    """Prints the runs alone, so that they can be saved as a corpus. What else there is goes to stderr."""
+    for run in report.runs:
+        print(json.dumps(run))
+    for message in (*(finding.message for finding in report.findings), report.summary):
+        print(ascii(message)[1:-1], file=sys.stderr)
+    raise Exit(report.exit_code)

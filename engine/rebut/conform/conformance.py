@@ -13,8 +13,10 @@ from rebut.conform.corpus import Corpus
 from rebut.conform.exercise import unexercised
 from rebut.conform.hearing import Hearing
 from rebut.conform.judging import Judge, ended
+from rebut.conform.logs import otlp
 from rebut.conform.logs.formats import recognise
 from rebut.conform.logs.source import Source
+from rebut.conform.spans import Topology, judge_spans
 from rebut.conform.stepping import Stepper
 from rebut.conform.tally import Tally
 from rebut.conform.translation import Translator, mapping_for
@@ -22,6 +24,7 @@ from rebut.explore.limits import Limits
 from rebut.lang.machines import Machine, Machines, check_machines
 from rebut.model import terms as t
 from rebut.model.design import Design
+from rebut.model.mappings import Mapping
 from rebut.report.conformance import EVIDENCE_SCOPE, ConformReport, TraceVerdict
 from rebut.report.findings import Finding, worst_first
 from rebut.report.manifest import Assurance, Level, Manifest
@@ -78,6 +81,19 @@ def conform_machine(
     Corpus(source, Translator(mapping, hearing.judge.names), hearing, tally).judge(format_)
     report = reported(design, source, tally, terms, [machine.name, *judged])
     return replace(report, unexercised=unexercised(machine.chart, hearing.fired))
+
+
+def conform_graph(
+    design: Design, topology: Topology, mapping: Mapping, source: Source, terms: Terms
+) -> ConformReport:
+    if terms.complete:
+        raise Refusal.of(
+            "input.argument", "`complete` is for a machine, and spans are held against the graph."
+        )
+    tally = Tally(source.name, (), terms.closed_world)
+    unseen = judge_spans(otlp.rows(source), topology, mapping, tally, terms.closed_world)
+    source.errors.raise_if_any()
+    return replace(reported(design, source, tally, terms, ["graph"]), unexercised=unseen)
 
 
 def _hides(machine: Machine) -> bool:

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from rebut.conform.data import Cells, cells_of, spelled
-from rebut.explore.traces import pieces
+from rebut.explore.traces import pieces, read
 from rebut.lang.machines import Machine
 from rebut.model import declarations as d
 from rebut.model import types as ty
-from rebut.model.chart import Instance, State, Transition
+from rebut.model.chart import Chart, Instance, State, Transition
 from rebut.model.marks import Fired, call_name, qualified
 from rebut.model.system import Configuration, Label, Signal
 from rebut.model.values import Value
@@ -68,6 +68,11 @@ class Expectation:
 
     def holds(self, configuration: Configuration) -> bool:
         return any(all(configuration[slot] == value for slot, value in cells) for cells in self.options)
+
+    def actual(self, chart: Chart, configuration: Configuration) -> str:
+        if self.variable:
+            return spelled(read(self.variable, configuration))
+        return ", ".join(chart.state_names(configuration)) or "no state"
 
 
 class Names:

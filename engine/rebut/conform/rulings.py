@@ -8,7 +8,7 @@ from rebut.conform.names import Expectation, UnknownName, Wanted
 from rebut.conform.stepping import Edge, Point, Stepper
 from rebut.explore.interpreter import evaluate
 from rebut.explore.reasons import obstacle, why
-from rebut.explore.traces import read, tell_step
+from rebut.explore.traces import tell_step
 from rebut.model.chart import Chart, Transition
 from rebut.model.claims import EXTERNAL
 from rebut.model.spelling import spell
@@ -117,16 +117,10 @@ def wrong_result(
     nearest = min(misses, key=len)
     wrong = nearest[0]
     rivals = (point for (point, _), missed in zip(results, misses, strict=True) if missed == nearest)
-    found = dict.fromkeys(_actual(chart, wrong, point.configuration) for point in rivals)
+    found = dict.fromkeys(wrong.actual(chart, point.configuration) for point in rivals)
     reason = f"`{wrong.name}` is {spelled(wrong.data)}, where the design has {listing(found, 'or', 4)}."
     ruling = Ruling(TraceVerdict.FORBIDDEN, "conform.wrong_result", f"{action} {wrong.name}", reason)
     return _blaming(ruling, fired)
-
-
-def _actual(chart: Chart, expectation: Expectation, configuration: Configuration) -> str:
-    if expectation.variable:
-        return spelled(read(expectation.variable, configuration))
-    return ", ".join(chart.state_names(configuration)) or "no state"
 
 
 def not_taken(chart: Chart, action: str, wanted: Wanted, points: Sequence[Point]) -> Ruling:

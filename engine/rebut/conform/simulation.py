@@ -52,8 +52,7 @@ def simulate_events(
     waits = [one for one in each(partial(_meaning, machine, Names(machine)), inputs) if isinstance(one, int)]
     if (tick := gcd(machine.chart.tick, *waits)) != machine.chart.tick:
         machine = check_machines(design, tick).one(machine.name)
-    report = _Simulation(Stepper(machine, limits)).run(inputs)
-    return replace(report, digest=design.digest)
+    return _Simulation(Stepper(machine, limits)).run(inputs)
 
 
 def _meaning(machine: Machine, names: Names, text: str) -> Wanted | int:

@@ -104,7 +104,7 @@ class Stepper:
 
     def starts(self) -> Spread:
         spread = Spread({})
-        for label, configuration, choices in interpreter.initial(self.machine.system, self._pulse):
+        for label, configuration, choices in interpreter.initial(self.machine.system, self.pulse):
             if configuration is None:
                 blank = self.machine.system.blank
                 spread.halts.append(
@@ -166,7 +166,7 @@ class Stepper:
         queue = list(spread.parents)
         for point in queue:
             yield point
-            self._pulse()
+            self.pulse()
             for edge in onward(point):
                 if edge.target is None:
                     spread.halts.append((point, edge))
@@ -179,13 +179,13 @@ class Stepper:
         if len(spread.parents) > most:
             raise CutShort(f"the limit of {most:,} states")
 
-    def _pulse(self) -> None:
+    def pulse(self) -> None:
         if self.limits.out_of_time:
             raise CutShort("the time limit")
 
     def _find_edges(self, configuration: Configuration, memories: tuple[Memory, ...]) -> tuple[Edge, ...]:
         edges = []
-        for label, after, choices in interpreter.successors(self.machine.system, configuration, self._pulse):
+        for label, after, choices in interpreter.successors(self.machine.system, configuration, self.pulse):
             edges.append(self._edge(Move(configuration, label, after, choices), memories))
             if len(edges) > max(self.most_points, MOST_POINTS):
                 raise CutShort(f"the limit of {len(edges) - 1:,} steps from one state")

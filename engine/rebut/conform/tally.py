@@ -42,7 +42,15 @@ class Tally:
     def add(self, name: str, line: int, progress: Progress, steps: Sequence[Sighting] | None = None) -> None:
         ruling = progress.ruling
         assert ruling
-        reason, claims = self._worded(ruling, progress.step)
+        reason = self.record(name, ruling, progress.step, progress.matched)
+        if ruling.verdict is not TraceVerdict.PERMITTED:
+            self.note(
+                name, line, progress.length if progress.step is None else progress.step, ruling, reason, steps
+            )
+
+    def record(self, name: str, ruling: Ruling, step: int | None = None, matched: int | None = None) -> str:
+        """Returns the reason as it is worded there."""
+        reason, claims = self._worded(ruling, step)
         self._records.append(
             Record(
                 scenario_id=name,
@@ -50,15 +58,12 @@ class Tally:
                 reason=reason,
                 evaluated_claim_ids=claims,
                 closed_world=self._closed_world,
-                matched_prefix=progress.matched,
+                matched_prefix=matched,
                 false_guard=ruling.guard,
                 possible=ruling.possible,
             )
         )
-        if ruling.verdict is not TraceVerdict.PERMITTED:
-            self.note(
-                name, line, progress.length if progress.step is None else progress.step, ruling, reason, steps
-            )
+        return reason
 
     def note(
         self, name: str, line: int, length: int, ruling: Ruling, reason: str, steps: Sequence[Sighting] | None
@@ -107,7 +112,7 @@ class Tally:
             ruling.code,
             f"{traces} `{cause.example}` ({place}). {cause.reason}",
             severity=Severity.ERROR if ruling.verdict.fails else Severity.WARNING,
-            **({"invariant": ruling.subject} if named else {}),
+            **({"invariant": ruling.claims[0]} if named else {}),
             elements=ruling.elements,
             location=ruling.location,
             because=(f"possible instead: {listing(ruling.possible, 'or')}",) if ruling.possible else (),

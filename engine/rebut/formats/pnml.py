@@ -1,7 +1,8 @@
 """Place/transition nets in PNML (ISO/IEC 15909-2). A place is an `int` variable and a transition an action.
 
-Both are named by their ids. Anything unknown outside `toolspecific` is refused, because a capacity, a
-priority or a guard that was skipped would give the answers of another net.
+Both are named by their ids. In a labelled net each label is an event, and only the silent transitions are own
+steps. Anything unknown outside `toolspecific` is refused, because a capacity, a priority or a guard that was
+skipped would give the answers of another net.
 """
 
 import re
@@ -12,7 +13,7 @@ from dataclasses import dataclass, field
 
 from rebut.formats import xml
 from rebut.formats.xml import Element
-from rebut.model.declarations import Assignment, Declaration, Machine, Transition, Variable
+from rebut.model.declarations import Assignment, Declaration, Event, FinalWhen, Machine, Transition, Variable
 from rebut.model.expressions import Compare, Expr, Literal, Logic, Name
 from rebut.model.terms import INT_LIMIT
 from rebut.report.findings import Span
@@ -58,11 +59,7 @@ class _Arcs:
 
     def guard(self, span: Span) -> Expr | None:
         tests = [*((place, ">=", weight) for place, weight in self.takes.items()), *self.tests]
-        conditions = tuple(
-            Compare((operator,), (Name(place, True, span=span), Literal(weight, span=span)), span=span)
-            for place, operator, weight in tests
-        )
-        return Logic("and", conditions, span=span) if len(conditions) > 1 else next(iter(conditions), None)
+        return _all(tests, span) if tests else None
 
     def body(self, span: Span) -> Iterator[Assignment]:
         """A reset comes after tokens are taken, and before they are given."""
@@ -91,10 +88,13 @@ class _NetReader:
         for arc in self._arc_elements:
             with self._errors.collect():
                 self._add_arc(arc)
+        endings = [self._ending(marking, span) for marking, span in self._final_markings(net)]
+        events = self._events(bool(endings))
         members: list[Declaration] = []
         for name, node in self._nodes.items():
             with self._errors.collect():
-                members += self._declare(name, node)
+                members += self._declare(name, node, events.get(name))
+        members += [*dict.fromkeys(events.values()), *endings]
         return Machine(_identifier(net, "id"), tuple(members), span=net.span)
 
     def _gather(self, element: Element) -> None:
@@ -149,16 +149,64 @@ class _NetReader:
             element, attribute = node, "ref"
         raise _malformed(f"The reference `{name}` leads back to itself.", self._nodes[name])
 
-    def _declare(self, name: str, node: Element) -> Iterator[Declaration]:
+    def _events(self, has_endings: bool) -> dict[str, Event]:
+        """For each transition that is not silent. A net that only repeats its ids as names has no labels."""
+        nodes = {name: node for name, node in self._nodes.items() if node.tag == "transition"}
+        labels = {name: _name(node) or name for name, node in nodes.items() if not _is_silent(node)}
+        if not has_endings and labels == {name: name for name in nodes}:
+            return {}
+        return {name: Event(label, span=nodes[name].span) for name, label in labels.items()}
+
+    def _final_markings(self, net: Element) -> Iterator[tuple[dict[str, int], Span]]:
+        """ProM lists them after the page, and some editors mark the places. An empty one says nothing."""
+        places = {name: node for name, node in self._nodes.items() if node.tag == "place"}
+        marked = {name: _number(node, "finalMarking", least=0) for name, node in places.items()}
+        if any(marked.values()):
+            yield marked, net.span
+        for marking in (one for group in net.all("finalmarkings") for one in group.all("marking")):
+            tokens = dict.fromkeys(places, 0)
+            for entry in marking.all("place"):
+                if (name := self._resolve(entry, "idref")) not in places:
+                    raise _malformed(f"A marking holds places, and `{name}` is a transition.", entry)
+                tokens[name] = _number(entry, "text", least=0)
+            if any(tokens.values()):
+                yield tokens, marking.span
+
+    @staticmethod
+    def _ending(marking: dict[str, int], span: Span) -> FinalWhen:
+        return FinalWhen(_all([(place, "==", tokens) for place, tokens in marking.items()], span), span=span)
+
+    def _declare(self, name: str, node: Element, event: Event | None) -> Iterator[Declaration]:
         span = node.span
         if node.tag == "place":
             tokens = Literal(_number(node, "initialMarking", least=0), span=span)
             yield Variable(name, Name("int", span=span), tokens, span=span)
         elif node.tag == "transition":
             arcs = self._arcs[name]
-            yield Transition(name, guard=arcs.guard(span), body=tuple(arcs.body(span)), span=span)
+            triggers = (Name(event.name, True, span=span),) if event else ()
+            yield Transition(
+                name, triggers=triggers, guard=arcs.guard(span), body=tuple(arcs.body(span)), span=span
+            )
         else:
             self._resolve(node, "ref")
+
+
+def _all(tests: list[tuple[str, str, int]], span: Span) -> Expr:
+    conditions = tuple(
+        Compare((operator,), (Name(place, True, span=span), Literal(tokens, span=span)), span=span)
+        for place, operator, tokens in tests
+    )
+    return Logic("and", conditions, span=span) if len(conditions) > 1 else conditions[0]
+
+
+def _name(node: Element) -> str:
+    names = node.all("name")
+    return unicodedata.normalize("NFC", _text(names[0])) if names else ""
+
+
+def _is_silent(transition: Element) -> bool:
+    marks = (one.attributes.get("activity") for one in transition.all("toolspecific"))
+    return "$invisible$" in marks or transition.attributes.get("invisible", "").lower() == "true"
 
 
 def _identifier(element: Element, attribute: str) -> str:

@@ -10,13 +10,16 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from rebut.project.files import Project
+from rebut.render.conformance import conformance, simulation
 from rebut.render.findings import FindingView
 from rebut.render.plain import indented, plain, spelled, table
 from rebut.render.plans import patch_sections
 from rebut.render.witnesses import witness
+from rebut.report.conformance import ConformReport
 from rebut.report.guidance import GuideReport
 from rebut.report.patches import PatchReport
 from rebut.report.reports import ClaimResult, MachineResult, Report
+from rebut.report.simulations import SimulationReport
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import counted
 
@@ -60,6 +63,8 @@ def particulars(report: Report) -> Iterator[RenderableType]:
 
 
 particulars.register(PatchReport, patch_sections)
+particulars.register(ConformReport, conformance)
+particulars.register(SimulationReport, simulation)
 
 
 def outline(data: Any) -> RenderableType:

@@ -40,10 +40,10 @@ def _row(number: str, step: TraceStep) -> dict[str, Text]:
         "step": plain(step.step, "bold"),
         "on": Text(", ").join(filter(None, causes)),
         "state": plain(", ".join(step.state), "cyan"),
-        "changed": plain(_assignments(step.changed)),
+        "changed": plain(assignments(step.changed)),
         "error": plain(step.error, "red"),
     }
 
 
-def _assignments(values: dict[str, Any]) -> str:
+def assignments(values: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {spelled(value)}" for name, value in values.items())

@@ -68,6 +68,12 @@ def document(name: str, states: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
+def picked(argument: Any) -> Any:
+    """As Quint writes a choice, which a step may not have made."""
+    value = {"#bigint": str(argument)} if type(argument) is int else argument
+    return _NONE if argument is None else {"tag": "Some", "value": value}
+
+
 def encoded(type_: ty.Type, cells: ty.Cells) -> Any:
     items = [encoded(*piece) for piece in ty.split(type_, cells)]
     match type_:
