@@ -185,7 +185,9 @@ def propose(
     ] = None,
 ) -> Report:
     """Try a patch: findings, or a plan for a person to approve."""
-    given = (read_patch(patch) if patch else {}) | ({} if base is None else {"base": base})
+    given = read_patch(patch) if patch else {}
+    if base is not None:
+        given["base"] = base
     return api.propose_patch(path, **given, **options)
 
 
