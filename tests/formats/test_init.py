@@ -1,8 +1,9 @@
+import re
 import shutil
 
 import pytest
 
-from imported import FIXTURES, write
+from imported import CHECKOUT, FIXTURES, write
 from rebut import api
 
 API = '{"info": {}, "openapi": "3.1.0", "paths": {"/a": {"get": {}}}}'
@@ -62,3 +63,10 @@ def test_nothing_is_written_outside_the_root(tmp_path):
     (tmp_path / "root/design").symlink_to(tmp_path / "outside")
     assert [api.init(tmp_path / folder).verdict for folder in ("root", "missing")] == ["refused"] * 2
     assert [file.name for file in contents(tmp_path)] == ["README.md"] * 2
+
+
+def test_the_designs_in_the_manual_pass(tmp_path):
+    designs = re.findall(r"```rebut\n(.*?)```", (CHECKOUT / "docs/imports.md").read_text(), re.DOTALL)
+    root = write(shutil.copytree(FIXTURES / "library", tmp_path / "a"), {"design/a.rebut": "".join(designs)})
+    assert {claim.id: claim.verdict for claim in api.check(root=root).claims}["INV-ARCH-2"] == "pass"
+    assert api.check(root=root).verdict == "pass"

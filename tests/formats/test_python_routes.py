@@ -3,6 +3,7 @@ from textwrap import dedent, indent
 import pytest
 
 from imported import FIXTURES, auth, findings, write
+from rebut import api
 
 FASTAPI = """
 import os
@@ -226,6 +227,29 @@ def test_an_override_outside_the_tests_puts_every_dependency_in_doubt(tmp_path):
 def test_the_least_protected_of_two_definitions_stands(tmp_path):
     text = "app.get('/a', dependencies=[Depends(strict)])(print)\nif os.name: app.get('/a')(print)"
     assert routes(tmp_path, FASTAPI, text) == {"GET /a": "public"}
+
+
+@pytest.mark.parametrize(
+    ("head", "text"),
+    [
+        (FASTAPI, "def guard(user=Depends(sso.user)): pass" + DEPENDING),
+        (
+            FASTAPI,
+            "r = APIRouter(dependencies=[Depends(sso.user)])\nr.get('/a')(print)\napp.include_router(r)",
+        ),
+        (FLASK, "@app.get('/a')\n@sso.user" + VIEW),
+    ],
+    ids=["nested", "on a router", "decorator"],
+)
+def test_a_guard_that_the_design_vouches_for_gives_only_an_opaque_pass(tmp_path, head, text):
+    write(tmp_path, {"app/main.py": head + text})
+
+    def level(guard):
+        source = f'import "app"; route "GET /a" {{ auth = user }}; principal P {{ logs_in_by = {guard} }}'
+        claims = api.graph_snapshot(source=source, root=tmp_path).manifest.claims
+        return next(claim.level for claim in claims if claim.id == "INV-API-3")
+
+    assert [level("sso.user"), level("another")] == ["opaque", "unverified"]
 
 
 def test_other_calls_of_get_and_patch_are_not_routes(tmp_path):

@@ -93,8 +93,9 @@ def _add_computed(imports: Imports, module: Module, program: Program) -> None:
     if (top := program.scope_of(module)) is None:
         imports.gaps.setdefault("a module that may compute its imports", 1)
         return
-    for call, scope in top.calls:
-        if scope.value(call.func) in IMPORTERS:
+    for made in (*top.calls_of("import_module"), *top.calls_of("__import__")):
+        if made.maker in IMPORTERS:
+            call, scope = made.call, made.scope
             name, anchor = scope.value(argument(call, "name", 0)), argument(call, "package", 1)
             if isinstance(name, str) and name.startswith("."):
                 own = isinstance(anchor, ast.Name) and anchor.id == "__package__"

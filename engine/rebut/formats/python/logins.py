@@ -5,7 +5,8 @@ page when it is followed with every credential absent. How credentials are then 
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from rebut.formats.python.anonymous import AnonymousRun, Outcome
 from rebut.formats.python.values import (
@@ -14,6 +15,7 @@ from rebut.formats.python.values import (
     Made,
     Scope,
     Value,
+    argument,
     kind_of,
 )
 
@@ -37,19 +39,37 @@ HTTP_AUTH = {f"flask_httpauth.{name}" for name in ("HTTPBasicAuth", "HTTPDigestA
 SENT = {"fastapi.Header", "fastapi.Cookie"}
 
 
-class Logins:
+@dataclass(frozen=True)
+class Protection:
+    """`guards` names all that runs before a handler, for a design to vouch for where no `login` is seen."""
+
+    login: bool = False
+    guards: frozenset[str] = frozenset()
+
+    def __or__(self, other: "Protection") -> "Protection":
+        return Protection(self.login or other.login, self.guards | other.guards)
+
+    def weakest(self, other: "Protection") -> "Protection":
+        if self.login != other.login:
+            return other if self.login else self
+        return Protection(self.login, self.guards & other.guards)
+
+
+class Dependencies:
+    """Those of FastAPI."""
+
     def __init__(self) -> None:
         self._outcomes: dict[Value, Outcome] = {}
 
-    def among(self, dependencies: Value) -> bool:
-        """For FastAPI's `dependencies=[...]`."""
-        return isinstance(dependencies, tuple) and Outcome.REFUSED in map(self.of_marker, dependencies)
+    def listed(self, markers: Value) -> Protection:
+        """For `dependencies=[...]`."""
+        items = markers if isinstance(markers, tuple) else ()
+        return Protection(Outcome.REFUSED in map(self._of_marker, items), frozenset(_names(items)))
 
-    def before(self, handler: Value) -> bool:
-        """For the parameters of a FastAPI handler."""
-        return isinstance(handler, Scope) and self.among(tuple(marker for _, marker in _markers(handler)))
+    def before(self, handler: Value) -> Protection:
+        return self.listed(_own_markers(handler))
 
-    def of_marker(self, marker: Value) -> Outcome:
+    def _of_marker(self, marker: Value) -> Outcome:
         if not (isinstance(marker, Made) and marker.kind in DEPENDS):
             return Outcome.UNKNOWN
         dependency = marker.argument("dependency", 0)
@@ -71,14 +91,14 @@ class Logins:
                 made = self._of_dependency(dependency.attribute(dependency, "__init__"))
                 return made if made is Outcome.REFUSED else Outcome.UNKNOWN
             case Scope() if all(_keeps_function(dependency, one) for one in _decorators(dependency)):
-                return Outcome.REFUSED if self.before(dependency) else self._run(dependency)
+                return Outcome.REFUSED if self.before(dependency).login else self._run(dependency)
         return Outcome.UNKNOWN
 
     def _run(self, function: Scope) -> Outcome:
         absent = {
             name
             for name, marker in _markers(function)
-            if self.of_marker(marker) is Outcome.GIVES_NONE or _is_unsent(marker, function, name)
+            if self._of_marker(marker) is Outcome.GIVES_NONE or _is_unsent(marker, function, name)
         }
         return AnonymousRun(function, absent, responds=False).outcome()
 
@@ -91,6 +111,21 @@ def _markers(function: Scope) -> Iterator[tuple[str, Value]]:
         values = [*(notes if isinstance(notes, tuple) else ()), function.outer.value(default)]
         markers = [one for one in values if isinstance(one, Made) and one.kind in DEPENDS | SENT]
         yield parameter.arg, markers[-1] if markers else None
+
+
+def _own_markers(function: Value) -> tuple[Value, ...]:
+    return tuple(marker for _, marker in _markers(function)) if isinstance(function, Scope) else ()
+
+
+def _names(markers: Iterable[Value]) -> Iterator[str]:
+    """Of the dependencies as they are written, and of theirs in turn."""
+    pending, seen = list(markers), set()
+    for marker in pending:
+        if isinstance(marker, Made) and marker.kind in DEPENDS and marker not in seen:
+            seen.add(marker)
+            if written := argument(marker.call, "dependency", 0):
+                yield ast.unparse(written)
+                pending += _own_markers(marker.scope.value(written))
 
 
 def _is_unsent(marker: Value, function: Scope, name: str) -> bool:
@@ -115,19 +150,20 @@ def _keeps_function(function: Scope, decorator: ast.expr) -> bool:
     return isinstance(value, Made) and value.kind == "functools.wraps"
 
 
-def is_guarded(view: Value, below: ast.expr | None = None, is_hook: bool = False) -> bool:
+def of_view(view: Value, below: ast.expr | None = None, is_hook: bool = False) -> Protection:
     """For a Flask view or hook. A decorator above the one that registers it is never reached."""
     if isinstance(view, Made):
-        return _is_guard(view.call.func, view.scope) and len(view.call.args) == 1
+        return Protection(len(view.call.args) == 1 and _is_guard(view.call.func, view.scope))
     if not (isinstance(view, Scope) and view.outer and isinstance(view.node, FunctionNode)):
-        return False
+        return Protection()
     decorators = _decorators(view)
     applied = decorators[decorators.index(below) + 1 :] if below in decorators else decorators
-    if any(_is_guard(decorator, view.outer) for decorator in applied):
-        return True
-    # A view's own body is not followed, since it may do its work before it checks.
-    stands_before = is_hook or bool(applied)
-    return stands_before and all(_keeps_function(view, one) for one in applied) and _refuses(view)
+    changing = [one for one in applied if not _keeps_function(view, one)]
+    names = frozenset([*map(ast.unparse, changing), *([view.node.name] if is_hook else [])])
+    if changing:
+        return Protection(any(_is_guard(one, view.outer) for one in changing), names)
+    # A view's own body is not followed, since it may do its work before it checks. A wrapper's is.
+    return Protection((is_hook or bool(applied)) and _refuses(view), names)
 
 
 def _is_guard(decorator: ast.expr, scope: Scope) -> bool:

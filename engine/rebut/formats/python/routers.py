@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from rebut.formats.python.tree import Module
-from rebut.formats.python.values import UNKNOWN, Made, OneOf, Parameter, Program, Scope, Value
+from rebut.formats.python.values import UNKNOWN, Made, OneOf, Parameter, Program, Scope, Value, argument
 
 APPLICATIONS = {"fastapi.FastAPI", "flask.Flask"}
 ROUTERS = {*APPLICATIONS, "fastapi.APIRouter", "flask.Blueprint"}
@@ -43,8 +43,9 @@ class Wiring:
     routes: list[Registration] = field(default_factory=list)
     mounts: list[Registration] = field(default_factory=list)
     hooks: dict[Made, list[tuple[Value, ast.expr | None]]] = field(default_factory=dict)
-    created: list[Made] = field(default_factory=list)
+    prefilled: list[Made] = field(default_factory=list)
     unparsed: list[Module] = field(default_factory=list)
+    _passed: dict[Parameter, tuple[Value, ...]] = field(default_factory=dict)
 
     @cached_property
     def modules(self) -> list[Module]:
@@ -68,8 +69,8 @@ class Wiring:
         applied |= {call.func: scope.value(call.args[0]) for call in calls if _applies_decorator(call)}
         for call in calls:
             made = Made(call, scope)
-            if made.kind in ROUTERS:
-                self.created.append(made)
+            if any(keyword.arg == "routes" for keyword in call.keywords) and as_router(made):
+                self.prefilled.append(made)
             elif isinstance(call.func, ast.Attribute):
                 self._read_call(made, call.func, applied)
         self._read_hooks(scope)
@@ -78,6 +79,8 @@ class Wiring:
         method = function.attr
         if method not in {*DECORATING, *ADDING, *MOUNTING, *FOREIGN}:
             return
+        if method in VERBS and call.call not in applied and not _has_path(call.call):
+            return  # tracing every dictionary's `get` would take minutes
         for owner in self._owners(function.value, call.scope):
             router = as_router(owner)
             if router is None and not _looks_registered(method, call, call.call in applied):
@@ -114,7 +117,9 @@ class Wiring:
         """All that a loop's variable or a function's parameter may be."""
         if value in seen or not isinstance(value, OneOf | Parameter):
             return [value]
-        options = value.options if isinstance(value, OneOf) else self._arguments(value)
+        if isinstance(value, Parameter) and value not in self._passed:
+            self._passed[value] = tuple(self._arguments(value))
+        options = value.options if isinstance(value, OneOf) else self._passed[value]
         found = (one for option in dict.fromkeys(options) for one in self._options(option, (*seen, value)))
         return list(dict.fromkeys(found)) or [UNKNOWN]
 
@@ -126,9 +131,9 @@ class Wiring:
             return
         for module in self.modules:
             top = self.program.scope_of(module) if name in (module.text or "") else None
-            for call, scope in top.calls if top else ():
-                if scope.value(call.func) is function:
-                    yield Made(call, scope).argument(parameter.name, position, UNKNOWN)
+            for call in top.calls_of(name) if top else ():
+                if call.maker is function:
+                    yield call.argument(parameter.name, position, UNKNOWN)
 
 
 def as_router(value: Value) -> Made | None:
@@ -141,6 +146,11 @@ def _first(call: Made, *names: str) -> Value:
 
 def _applies_decorator(call: ast.Call) -> bool:
     return isinstance(call.func, ast.Call) and len(call.args) == 1
+
+
+def _has_path(call: ast.Call) -> bool:
+    written = argument(call, "path", 0)
+    return isinstance(written, ast.Constant) and str(written.value).startswith("/")
 
 
 def _looks_registered(method: str, call: Made, decorates: bool) -> bool:

@@ -1,10 +1,11 @@
 """The routes of FastAPI and Flask applications, with the prefixes and logins that their routers give them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rebut.formats.elements import ANY_METHOD, UNKNOWN_PATH, settings, unread
-from rebut.formats.python.logins import Logins, is_guarded
+from rebut.formats.python.logins import Dependencies, Protection, of_view
 from rebut.formats.python.routers import APPLICATIONS, FOREIGN, VERBS, Registration, Wiring, as_router
 from rebut.formats.python.values import UNKNOWN, FunctionNode, Made, Program, Scope, Value
 from rebut.model.structure import Route
@@ -15,6 +16,7 @@ from rebut.report.refusals import Refusal
 BARE = {"route", "add_route", "websocket_route", "add_websocket_route"}
 STATIC_FILES = {"fastapi.StaticFiles", "starlette.StaticFiles"}
 MAX_PLACES = 1000
+OPEN = Protection()
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class _Place:
     """Where a router is served, and what is known of all that it holds there."""
 
     prefix: str = ""
-    login: bool = False
+    protection: Protection = OPEN
     unlisted: bool = False
 
 
@@ -30,7 +32,7 @@ class _Place:
 class _Endpoint:
     name: str
     span: Span
-    login: bool = False
+    protection: Protection = OPEN
     unlisted: bool = False
     source: str = ""
     gap: str = ""
@@ -42,18 +44,29 @@ def routes_of(program: Program) -> Iterator[Route]:
     wiring.read()
     weakest: dict[str, _Endpoint] = {}
     for endpoint in _Routing(wiring).endpoints():
-        if weakest.setdefault(endpoint.name, endpoint).login > endpoint.login:
-            weakest[endpoint.name] = endpoint
-    for one in weakest.values():
-        auth = "user" if one.login else "public"
-        members = settings(one.span, origin="code", auth=auth, unlisted=one.unlisted, source=one.source)
-        gaps = [unread(one.gap, one.span)] if one.gap else []
-        yield Route(one.name, None, (*members, *gaps), span=one.span)
+        earlier = weakest.get(endpoint.name, endpoint)
+        shown = endpoint if earlier.protection.login > endpoint.protection.login else earlier
+        weakest[endpoint.name] = replace(shown, protection=earlier.protection.weakest(endpoint.protection))
+    return map(_declared, weakest.values())
+
+
+def _declared(endpoint: _Endpoint) -> Route:
+    span, protection = endpoint.span, endpoint.protection
+    members = settings(
+        span,
+        origin="code",
+        auth="user" if protection.login else "public",
+        guards=() if protection.login else sorted(protection.guards),
+        unlisted=endpoint.unlisted,
+        source=endpoint.source,
+    )
+    gaps = [unread(endpoint.gap, span)] if endpoint.gap else []
+    return Route(endpoint.name, None, (*members, *gaps), span=span)
 
 
 class _Routing:
     def __init__(self, wiring: Wiring) -> None:
-        self._wiring, self._logins = wiring, Logins()
+        self._wiring, self._dependencies = wiring, Dependencies()
         self._overridden = [one for one in wiring.modules if ".dependency_overrides" in (one.text or "")]
         self._places: dict[Made, list[_Place]] = {}
         self._mounts: dict[Value, list[Registration]] = {}
@@ -67,9 +80,8 @@ class _Routing:
         for mount in self._wiring.mounts:
             if not as_router(mount.target):
                 yield from (self._beyond(mount, place) for place in self._places_of(mount.owner))
-        for router in self._wiring.created:
-            if any(keyword.arg == "routes" for keyword in router.call.keywords):
-                yield _unknown("", router.scope.span(router.call), "the list of routes that this is given")
+        for router in self._wiring.prefilled:
+            yield _unknown("", router.scope.span(router.call), "the list of routes that this is given")
         for module in self._overridden:
             yield _unknown("", Span(module.file), "which logins `dependency_overrides` replaces")
         for module in self._wiring.unparsed:
@@ -104,20 +116,22 @@ class _Routing:
             return self._inside(router, _Place(_mount_path(mount, outer), unlisted=True), own)
         between = _Place(
             outer.prefix + _text(call.argument("prefix")),
-            outer.login or self._demands(call),
+            outer.protection | self._listed(call),
             outer.unlisted or _is_unlisted(call),
         )
         return self._inside(router, between, own)
 
     def _inside(self, router: Made, outer: _Place, prefix: str) -> _Place:
-        hooks = self._wiring.hooks.get(router, ())
-        login = self._demands(router) or any(is_guarded(hook, mark, is_hook=True) for hook, mark in hooks)
-        return _Place(
-            _join(router, outer.prefix, prefix), outer.login or login, outer.unlisted or _is_unlisted(router)
-        )
+        protection = outer.protection | self._listed(router)
+        for hook, mark in self._wiring.hooks.get(router, ()):
+            protection |= of_view(hook, mark, is_hook=True)
+        return _Place(_join(router, outer.prefix, prefix), protection, outer.unlisted or _is_unlisted(router))
 
-    def _demands(self, call: Made) -> bool:
-        return not self._overridden and self._logins.among(call.argument("dependencies"))
+    def _listed(self, call: Made) -> Protection:
+        return self._unless_overridden(self._dependencies.listed(call.argument("dependencies")))
+
+    def _unless_overridden(self, protection: Protection) -> Protection:
+        return OPEN if self._overridden else protection
 
     def _endpoints(self, route: Registration, place: _Place) -> Iterator[_Endpoint]:
         call, span = route.call, route.call.scope.span(route.call.call)
@@ -131,19 +145,19 @@ class _Routing:
         written = _text(call.argument("rule" if is_flask else "path", 0, UNKNOWN))
         prefix = UNKNOWN_PATH if is_bare and route.owner and _prefix(route.owner) else place.prefix
         path = _tidy(_join(route.owner, prefix, written)) or "/"
-        login = not is_bare and (place.login or self._is_guarded(route, is_flask))
+        protection = OPEN if is_bare else place.protection | self._own_protection(route, is_flask)
         unlisted = place.unlisted or _is_unlisted(call) or is_bare or "websocket" in route.method
         for method in _methods(route):
             gap = "this route's methods" if method == ANY_METHOD else ""
             gap = "this route's whole path" if UNKNOWN_PATH in path else gap
             # Flask's extensions let OPTIONS through, for the sake of CORS.
-            asks = login and not (is_flask and method == "OPTIONS")
-            yield _Endpoint(f"{method} {path}", span, asks, unlisted, _source(route.target), gap)
+            applied = OPEN if is_flask and method == "OPTIONS" else protection
+            yield _Endpoint(f"{method} {path}", span, applied, unlisted, _source(route.target), gap)
 
-    def _is_guarded(self, route: Registration, is_flask: bool) -> bool:
+    def _own_protection(self, route: Registration, is_flask: bool) -> Protection:
         if is_flask:
-            return is_guarded(route.target, route.call.call)
-        return self._demands(route.call) or (not self._overridden and self._logins.before(route.target))
+            return of_view(route.target, route.call.call)
+        return self._listed(route.call) | self._unless_overridden(self._dependencies.before(route.target))
 
     def _beyond(self, mount: Registration, place: _Place) -> _Endpoint:
         """For something mounted whose routes are not in the tree."""
@@ -154,7 +168,7 @@ class _Routing:
             return _unknown(_mount_path(mount, place), span, "the application that is mounted here")
         prefix = _text(call.argument("prefix" if mount.method == "include_router" else "url_prefix"))
         endpoint = _unknown(place.prefix + prefix, span, "the router that is added here")
-        return replace(endpoint, login=place.login or self._demands(call))
+        return replace(endpoint, protection=place.protection | self._listed(call))
 
 
 def _unknown(prefix: str, span: Span, gap: str) -> _Endpoint:
@@ -167,9 +181,8 @@ def _text(value: Value) -> str:
 
 
 def _tidy(path: str) -> str:
-    while UNKNOWN_PATH * 2 in path:
-        path = path.replace(UNKNOWN_PATH * 2, UNKNOWN_PATH)
-    return path
+    """Unknown parts that touch become one."""
+    return re.sub(r"\.{3}(?:/?\.{3})+", UNKNOWN_PATH, path)
 
 
 def _join(router: Made | None, prefix: str, path: str) -> str:
@@ -197,7 +210,7 @@ def _is_unlisted(call: Made) -> bool:
 
 def _methods(route: Registration) -> list[str]:
     view = route.target
-    if isinstance(view, Made) and is_guarded(view):
+    if isinstance(view, Made) and of_view(view).login:
         view = view.argument("view", 0)
     is_function = isinstance(view, Scope) and isinstance(view.node, FunctionNode)
     if route.method in VERBS or "websocket" in route.method:

@@ -1,7 +1,9 @@
 """The modules of a folder, and the names by which Python would import them."""
 
+import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import decode_source
 from pathlib import PurePosixPath
 
@@ -9,6 +11,9 @@ from rebut.formats.files import Files, is_link, walk
 from rebut.report.refusals import Refusal
 
 INIT = "__init__"
+_REBINDING = re.compile(
+    r"(?:^|[:;])[ \t]*(?:global|nonlocal)[ \t]+(\w+(?:[\s\\]*,[\s\\]*\w+)*)[ \t]*(?:$|[#;])", re.MULTILINE
+)
 
 Parts = tuple[str, ...]
 
@@ -21,6 +26,11 @@ class Module:
     file: str
     text: str | None
     problem: str = ""
+
+    @cached_property
+    def rebound(self) -> set[str]:
+        """The names in its `global` and `nonlocal` statements."""
+        return {name for names in _REBINDING.findall(self.text or "") for name in re.findall(r"\w+", names)}
 
     @property
     def is_test(self) -> bool:

@@ -5,6 +5,7 @@ A name has a value only if its scope binds it exactly once. Whatever is in doubt
 
 import ast
 import builtins
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -142,24 +143,32 @@ class Scope:
         program: Program,
     ) -> None:
         self.node, self.outer, self.module, self.program = node, outer, module, program
-        self.nodes = [one for statement in node.body for one in own_nodes(statement)]
-        self.inner = {
-            one: Scope(one, self, module, program)
-            for one in self.nodes
-            if isinstance(one, FunctionNode | ast.ClassDef)
-        }
         self._values: dict[str, Value] = {}
 
     def span(self, node: ast.expr | ast.stmt) -> Span:
         return Span(self.module.file, node.lineno, node.col_offset + 1)
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return [one for statement in self.node.body for one in own_nodes(statement)]
+
+    @cached_property
+    def inner(self) -> dict[FunctionNode | ast.ClassDef, "Scope"]:
+        definitions = (one for one in self.nodes if isinstance(one, FunctionNode | ast.ClassDef))
+        return {one: Scope(one, self, self.module, self.program) for one in definitions}
+
+    @cached_property
     def scopes(self) -> list["Scope"]:
         return [self, *(scope for inner in self.inner.values() for scope in inner.scopes)]
 
-    @cached_property
-    def calls(self) -> list[tuple[ast.Call, "Scope"]]:
-        return [(one, scope) for scope in self.scopes for one in scope.nodes if isinstance(one, ast.Call)]
+    def calls_of(self, name: str) -> Iterator["Made"]:
+        """By spelling alone, which spares reading every module that the other calls lead to."""
+        spellings = {name, *re.findall(rf"{name}\s+as\s+(\w+)", self.module.text or "")}
+        for scope in self.scopes:
+            for node in scope.nodes:
+                match node:
+                    case ast.Call(ast.Name(last) | ast.Attribute(_, last)) if last in spellings:
+                        yield Made(node, scope)
 
     @cached_property
     def parameters(self) -> list[tuple[ast.arg, ast.expr | None]]:
@@ -198,9 +207,6 @@ class Scope:
                 case ast.Import(names) | ast.ImportFrom(_, names):
                     for alias in names:
                         bindings.setdefault(_bound(alias), []).append(node)
-        for node in (one for scope in self.scopes[1:] for one in scope.nodes):
-            for name in node.names if isinstance(node, ast.Global | ast.Nonlocal) else ():
-                bindings.get(name, []).append(node)
         return bindings
 
     def binds(self, name: str) -> bool:
@@ -214,6 +220,8 @@ class Scope:
 
     def _resolve(self, name: str) -> Value:
         if name in self._bindings:
+            if name in self.module.rebound:
+                return UNKNOWN
             values = {self._bound_by(binding, name) for binding in self._bindings[name]}
             return values.pop() if len(values) == 1 else UNKNOWN
         outer = self.outer
