@@ -216,3 +216,19 @@ def test_a_pass_shows_the_transitions_that_never_fired():
     source = """machine M { event charge; var declined: bool = false; initial state unpaid; final state paid
       unpaid -> paid on charge; action decline on charge { declined = true }; claim C: never declined }"""
     assert api.check(source=source).machines[0].never_fired == ("decline",)
+
+
+def test_a_timer_of_length_zero_that_restarts_itself_is_a_livelock():
+    assert "machine.livelock" in codes(api.reach(source="machine M { state a; a -> a after 0 }"))
+
+
+def test_starting_a_bound_counter_anywhere_states_the_bound():
+    source = (
+        "machine M { var n: bound 0..3 = any; action down when n > 0 { n -= 1 }; claim C: always n >= 0 }"
+    )
+    assert api.check(source=source).claims[0].assumes == ("n up to 3",)
+
+
+def test_a_witness_shows_what_the_first_entry_chose():
+    source = "machine M { var n: 0..2 = 0; state a { entry { choose k: 0..2; n = k } } }"
+    assert api.cover(source=source, expr="n == 2").claims[0].witness.initial.values == {"n": 2}

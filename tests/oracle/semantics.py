@@ -113,6 +113,14 @@ class Semantics:
         started = {name: 0 for name, timer in timers.items() if timer.source == state}
         return Configuration(kept | started | {instance: state})
 
+    def is_untimed(self, at):
+        """Whether no timer runs and nothing is surely urgent, so that the next step could take any time."""
+        timers = [at.get(name, LAPSED) for name, (_, t) in self.transitions.items() if t.timer]
+        sure = [step.name for step in self.steps(at) if not step.doubtful and step.name in self.transitions]
+        return all(clock == LAPSED for clock in timers) and not any(
+            self.transitions[n][1].urgent for n in sure
+        )
+
     def assumed(self, *kinds):
         return [
             f"{i}.{what}" for i, m in self.machines.items() for kind, what in m.assumptions if kind in kinds

@@ -80,6 +80,8 @@ class Judge:
         if self.claim.kind == "recovery":
             return any(self.is_stranded(node.at, self._is_dependable) for node in self.possible)
         owing = {node for node in self.possible if node.monitor.owes}
+        if self.claim.kind == "within" and any(self.semantics.is_untimed(node.at) for node in owing):
+            return True
         return any(node.monitor.broken for node in self.possible) or self.can_stay(owing, surely=False)
 
     def shortest_breach(self):

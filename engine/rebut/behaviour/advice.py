@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.inquiry import Breach
-from rebut.behaviour.rules import LIVENESS, RECOVERY
+from rebut.behaviour.rules import DEADLINE, LIVENESS, RECOVERY
 from rebut.behaviour.trial import Trial
 from rebut.model.chart import Assumption, Chart, Happening
 from rebut.model.marks import Doubt, Fired, qualified
@@ -23,6 +23,8 @@ def what_is_missing(trial: Trial) -> tuple[Missing, ...]:
     judgement = trial.judgement
     breach = judgement.evidence
     assert breach
+    if judgement.row is DEADLINE:
+        return (Missing(breach.remedy),)
     missing = [Missing(breach.remedy)] if judgement.verdict is Verdict.FAIL else []
     if breach.at_bound and trial.exploration.bounds:
         bounds = listing(trial.exploration.bounds)

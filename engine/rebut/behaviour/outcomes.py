@@ -106,8 +106,6 @@ class GoalReport:
         if LIVENESS in rows and self.trial.inquiry.observed.pending != t.FALSE:
             yield "own steps and time are weakly fair"
             yield from (str(one) for one in self.trial.assumptions if one.kind != "available")
-        if self.goal.kind == "leadsto" and self.goal.limit is not None:
-            yield "no time passes while no timer runs"
 
     def _refuted(self, breach: Breach, trace: Trace) -> Outcome:
         trial = self.trial

@@ -19,12 +19,14 @@ class Rule:
     `doubtful_runs`: a run may take doubtful steps.
     `doubtful_exits`: a doubtful step counts as enabled and as a way out, and so does what was not seen.
     `every_event`: any event is a way out, not only one that is assumed to be available.
+    `untimed_waits`: where no timer runs, the next step may be any time in coming.
     """
 
     says: str
     doubtful_runs: bool
     doubtful_exits: bool
     every_event: bool = True
+    untimed_waits: bool = False
 
 
 CAN_HAPPEN = Rule("it can happen", doubtful_runs=False, doubtful_exits=True)
@@ -34,6 +36,7 @@ NEVER_STUCK = Rule("it is never stuck", doubtful_runs=True, doubtful_exits=False
 RECOVERS = Rule("it recovers", doubtful_runs=True, doubtful_exits=False, every_event=False)
 NEED_NOT_HAPPEN = Rule("it need not happen", doubtful_runs=False, doubtful_exits=True)
 MUST_HAPPEN = Rule("it must happen", doubtful_runs=True, doubtful_exits=False)
+IN_TIME = Rule("it is never late", doubtful_runs=True, doubtful_exits=False, untimed_waits=True)
 
 
 class Row(NamedTuple):
@@ -46,6 +49,7 @@ class Row(NamedTuple):
 SAFETY = Row(CAN_HAPPEN, NEVER_HAPPENS)
 RECOVERY = Row(STUCK, RECOVERS)
 POSSIBILITY = Row(STUCK, NEVER_STUCK)
+DEADLINE = Row(CAN_HAPPEN, IN_TIME)
 LIVENESS = Row(NEED_NOT_HAPPEN, MUST_HAPPEN)
 
 

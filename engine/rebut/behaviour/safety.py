@@ -2,6 +2,8 @@
 
 from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
+from rebut.model import terms as t
+from rebut.model.system import Rank
 
 _HOW = {
     "always": "a run makes it false",
@@ -30,3 +32,17 @@ def seek_violation(inquiry: Inquiry, view: View) -> Breach | None:
     return Breach(
         run, _HOW[kind], "Guard the last step against this case, or close the way that leads to it."
     )
+
+
+def seek_untimed_wait(inquiry: Inquiry, view: View) -> Breach | None:
+    """A deadline that is met only because the clock stands still while no timer runs."""
+    if inquiry.goal.limit is None or not view.rule.untimed_waits:
+        return None
+    exploration = view.exploration
+    timed = t.disjoin(timer.holds_the_clock for timer in exploration.chart.timers)
+    hurried = view.graph.edges(lambda label: label.step.rank is not Rank.ORDINARY and view.is_enabled(label))
+    waiting = exploration.where(t.conjoin([inquiry.observed.pending, t.negate(timed)]))
+    if not (run := view.run_to(waiting & ~view.graph.left_by(hurried))):
+        return None
+    remedy = "Say how long the next step from here may take, with `within` or `after`, or make it `urgent`."
+    return Breach(run, "no timer limits the wait where this run ends", remedy)

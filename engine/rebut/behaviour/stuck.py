@@ -15,7 +15,7 @@ from rebut.explore.traces import Run
 from rebut.lang.machines import Machine
 from rebut.model import terms as t
 from rebut.model.chart import Chart, Instance, State
-from rebut.model.system import Configuration, Rank
+from rebut.model.system import Configuration, Label, Rank
 from rebut.model.terms import Term
 from rebut.report.findings import Finding, Missing
 from rebut.report.wording import counted, listing
@@ -165,22 +165,21 @@ def _loses_a_step(view: View, components: Ids, run: Run) -> bool:
 
 def livelocks(exploration: Exploration) -> Iterator[Finding]:
     view, chart = exploration.view(STUCK), exploration.chart
-    if all(label.step.rank is Rank.ORDINARY for label in exploration.labels):
+    instant = {timer.slot for timer in chart.timers if timer.deadline == 0}
+
+    def takes_no_time(label: Label) -> bool:
+        hurried = label.step.rank is not Rank.ORDINARY or label.step.timer in instant
+        return hurried and view.may_take(label) and not label.step.fault
+
+    if not any(map(takes_no_time, exploration.labels)):
         return
-    graph = view.graph
-    _, cyclic = graph.cycles(
-        graph.edges(
-            lambda label: (
-                label.step.rank is not Rank.ORDINARY and view.may_take(label) and not label.step.fault
-            )
-        )
-    )
+    _, cyclic = view.graph.cycles(view.graph.edges(takes_no_time))
     if not (lasso := view.lasso_along(cyclic, cyclic)):
         return
     elements, span = blamed(exploration, lasso)
     yield Finding.of(
         "machine.livelock",
-        f"{chart.name} can take urgent steps for ever, and nothing else moves meanwhile.",
+        f"{chart.name} can go round this loop for ever without letting time pass.",
         elements=elements,
         location=str(span or chart.span),
         witness=exploration.trace(lasso),

@@ -7,8 +7,8 @@ from rebut.behaviour.inquiry import Inquiry, Seeker
 from rebut.behaviour.liveness import seek_unfinished
 from rebut.behaviour.probes import chance, cost, delivery, handling
 from rebut.behaviour.recovery import seek_leak, seek_stranded
-from rebut.behaviour.rules import LIVENESS, POSSIBILITY, RECOVERY, SAFETY, Row
-from rebut.behaviour.safety import seek_violation
+from rebut.behaviour.rules import DEADLINE, LIVENESS, POSSIBILITY, RECOVERY, SAFETY, Row
+from rebut.behaviour.safety import seek_untimed_wait, seek_violation
 
 Checks = tuple[tuple[Row, Seeker], ...]
 
@@ -22,7 +22,7 @@ CHECKS: dict[str, Checks] = {
     "cover": SAFETY_ALONE,  # covered where `never` would fail
     "recovery": ((RECOVERY, seek_stranded),),
     "eventually": (*SAFETY_ALONE, (LIVENESS, seek_unfinished)),
-    "leadsto": (*SAFETY_ALONE, (LIVENESS, seek_unfinished)),
+    "leadsto": (*SAFETY_ALONE, (LIVENESS, seek_unfinished), (DEADLINE, seek_untimed_wait)),
     "paired": (*SAFETY_ALONE, (POSSIBILITY, seek_leak)),
     "atomic": (*SAFETY_ALONE, (POSSIBILITY, seek_leak)),
     "idempotent": ((SAFETY, delivery.seek_harmful_replay),),

@@ -48,7 +48,8 @@ class Trial:
     def _would_read_the_same(self, row: Row) -> bool:
         """Whether the search for a failure, which found nothing, has already been the search for a pass."""
         has_events = any(label.step.kind is StepKind.EVENT for label in self.exploration.labels)
-        return self.exploration.is_certain and (row.to_pass.every_event or not has_events)
+        stricter = row.to_pass.untimed_waits or (has_events and not row.to_pass.every_event)
+        return self.exploration.is_certain and not stricter
 
     def view(self, rule: Rule) -> View:
         return View(self.exploration, rule, self.assumptions, self.faults)

@@ -95,6 +95,11 @@ class Timer:
     patient: bool
 
     @property
+    def holds_the_clock(self) -> Term:
+        """Whether it is running, or is due and keeps time from passing."""
+        return t.apply(">", self.slot, int(self.patient))
+
+    @property
     def open(self) -> Term:
         return t.conjoin(
             [t.apply(">", self.slot, 0), t.apply("<=", self.slot, self.deadline - self.opens + 1)]

@@ -96,11 +96,12 @@ def check_property(cx: Context, stated: d.Property) -> Goal:
 
 
 def _moment(cx: Context, operand: e.Expr) -> Condition:
-    """A step that has just been taken, or a condition that has just come true."""
+    """A step that has just been taken, or a condition, its one part, that has just come true."""
     if isinstance(_subject(cx, operand), Happening):
         return Condition(just_happened(cx, operand, "step", "fired"), operand)
     before = condition(cx, e.Call(e.Name("old", span=operand.span), (operand,), span=operand.span))
-    return Condition(t.conjoin([condition(cx, operand).term, t.negate(before.term)]), operand)
+    now = condition(cx, operand)
+    return Condition(t.conjoin([now.term, t.negate(before.term)]), operand, parts=(now,))
 
 
 def _limit(cx: Context, stated: d.Property) -> Fraction | None:

@@ -77,7 +77,9 @@ def _variable(cx: Context, declared: d.Variable) -> Value:
         elif ty.Int().high in (high for _, high in ty.ranges(type_)):
             raise invalid("An `int` cannot start at every value.", declared, "Give it a range.")
         else:
-            initial = arbitrary(chart.memory, type_, picks)
+            # Trying one value past a bound is what makes each verdict state that bound.
+            tried = ty.Int(type_.low, type_.high + 1) if isinstance(type_, ty.Int) and type_.bound else type_
+            initial = v.coerce(arbitrary(chart.memory, tried, picks), type_, v.Site(declared.name))
             chart.open_at_start.add(name)
         chart.initialise += (*picks, *store(chart.memory, variable, initial))
     return variable

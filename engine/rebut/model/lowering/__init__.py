@@ -10,7 +10,7 @@ from rebut.model.lowering.statechart import Statechart
 from rebut.model.lowering.timers import timer_steps
 from rebut.model.lowering.watches import watched
 from rebut.model.marks import qualified
-from rebut.model.programs import Assign, Assume, Program
+from rebut.model.programs import Assign, Assume, Pick, Program, instructions, terms_of
 from rebut.model.stores import store
 from rebut.model.system import Rank, Signal, Step, StepKind, TransitionSystem
 from rebut.model.values import without
@@ -20,7 +20,9 @@ def lower(chart: Chart, skip_ticks: bool = True) -> TransitionSystem:
     """Without `skip_ticks` time passes one tick a step, even while nothing else can happen."""
     start = chart.initialise
     for instance in chart.instances:
-        start += Statechart(chart.memory, instance).enter(instance.root, ())
+        entering = Statechart(chart.memory, instance).enter(instance.root, ())
+        chart.open_at_start |= _left_open(entering) & chart.variables.keys()
+        start += entering
     steps = [
         *(step for instance in chart.instances for step in _own_steps(chart, instance)),
         *channel_steps(chart),
@@ -32,6 +34,15 @@ def lower(chart: Chart, skip_ticks: bool = True) -> TransitionSystem:
         tuple(chart.memory.slots), Step("start", start), tuple(sorted(possible, key=lambda step: step.rank))
     )
     return watched(system, chart.watches)
+
+
+def _left_open(program: Program) -> set[str]:
+    """The variables that a program writes, if it makes any choice."""
+    chooses = any(isinstance(one, Pick) for one in instructions(program)) or any(
+        map(t.is_doubtful, terms_of(program))
+    )
+    targets = (one.target for one in instructions(program) if chooses and isinstance(one, Assign))
+    return {target.variable for target in targets if isinstance(target, t.Slot)}
 
 
 def _own_steps(chart: Chart, instance: Instance) -> Iterator[Step]:

@@ -11,6 +11,12 @@ from rebut.report.refusals import Refusal
 MOST_PARTS = 20_000
 
 
+def can_wait(body: Program) -> bool:
+    return any(
+        isinstance(one, Assume) and not isinstance(one.condition, t.Fail) for one in instructions(body)
+    )
+
+
 def waiting_first(body: Program) -> Program:
     """Moves up each wait that nothing before it affects, so that a step which waits breaks no range."""
     waits = [
@@ -28,8 +34,8 @@ def can_finish(program: Program, span: Span, afterwards: Term = t.TRUE) -> Term:
     for instruction in reversed(program):
         afterwards = _before(instruction, span, afterwards)
         if any(islice(t.subterms(afterwards), MOST_PARTS, None)):
-            message = "This timed transition can wait in too many ways."
-            fix = "Let the timer lead to a state of its own, and send or choose from there."
+            message = "This transition can wait in too many ways."
+            fix = "Let it lead to a state of its own, and send or choose from there."
             raise Refusal.of("input.limit", message, span, fix)
     return afterwards
 

@@ -31,10 +31,10 @@ def _receipts(memory: Memory, channel: Channel, instance: Instance) -> Iterator[
             continue
         place, located = _locate(memory, channel, anywhere="unordered" in channel.properties)
         read = located + store(memory, channel.message, pick(place, channel.queue.parts[1:]))
-        firing = Firing(memory, instance, candidates)
+        consume = store(memory, channel.queue, without(channel.queue, place))
         receipt = Step(
             qualified(instance.name, f"receive {channel.name}"),
-            read + firing.alone(store(memory, channel.queue, without(channel.queue, place))),
+            read + Firing(memory, instance, candidates, consume).alone(),
             rank=rank,
             instance=instance.name,
             signal=channel.signal,
@@ -43,7 +43,8 @@ def _receipts(memory: Memory, channel: Channel, instance: Instance) -> Iterator[
         if "duplicating" in channel.properties:
             # A receipt that leaves the message behind needs no room, so a full channel duplicates too.
             fault = f"{channel.name}.duplication"
-            yield replace(receipt, body=read + firing.alone(), kind=StepKind.FAULT, fault=fault)
+            body = read + Firing(memory, instance, candidates).alone()
+            yield replace(receipt, body=body, kind=StepKind.FAULT, fault=fault)
 
 
 def _locate(memory: Memory, channel: Channel, anywhere: bool) -> tuple[Term, Program]:

@@ -8,7 +8,7 @@ from typing import Self
 from rebut.model import terms as t
 from rebut.model.chart import Instance, State, Transition
 from rebut.model.conditions import decided
-from rebut.model.lowering.blocking import waiting_first
+from rebut.model.lowering.blocking import can_finish, can_wait, waiting_first
 from rebut.model.lowering.statechart import Statechart, domain
 from rebut.model.programs import Assign, Assume, Memory, Note, Pick, Program, when
 from rebut.model.system import Signal
@@ -26,8 +26,11 @@ def readiness(instance: Instance, transition: Transition) -> Term:
 class Firing:
     """`selection` sets a flag for each transition that fires and changes no slot. `execution` follows it."""
 
-    def __init__(self, memory: Memory, instance: Instance, candidates: Sequence[Transition]) -> None:
-        self._memory, self._instance = memory, instance
+    def __init__(
+        self, memory: Memory, instance: Instance, candidates: Sequence[Transition], meanwhile: Program = ()
+    ) -> None:
+        """`meanwhile` runs after the guards have been read, and before anything fires."""
+        self._memory, self._instance, self._meanwhile = memory, instance, meanwhile
         self._taken = {transition: memory.local() for transition in candidates}
         self._leaving: dict[State, list[Transition]] = defaultdict(list)
         for transition in candidates:
@@ -46,16 +49,16 @@ class Firing:
     def selection(self) -> Program:
         return self._select(self._instance.root) + self._settle_conflicts()
 
-    def alone(self, meanwhile: Program = ()) -> Program:
-        """A whole step in which something fires. `meanwhile` runs after the guards have been read."""
+    def alone(self) -> Program:
+        """A whole step in which something fires."""
         if len(self._taken) != 1:
-            return (*self.selection, Assume(self.fires), *meanwhile, *self.execution())
+            return (*self.selection, Assume(self.fires), *self._meanwhile, *self.execution())
         (only,) = self._taken
         enabled = t.conjoin([only.source.active, readiness(self._instance, only)])
-        return (Assume(enabled), *meanwhile, *self.effect(only))
+        return (Assume(enabled), *self.effect(only))
 
     def effect(self, transition: Transition) -> Program:
-        return self._execute([(transition, t.TRUE)])
+        return self._meanwhile + self._execute([(transition, t.TRUE)])
 
     def execution(self) -> Program:
         return self._execute([(transition, self._taken[transition]) for transition in self._innermost_first])
@@ -87,8 +90,13 @@ class Firing:
         declined = (t.negate(self._taken[transition]) for transition in self._leaving[state])
         return t.conjoin([self._gets_up_to(state), *declined])
 
+    def _is_enabled(self, transition: Transition) -> Term:
+        """One whose body would have to wait is not, so it neither outranks nor holds up another."""
+        effect = self.effect(transition) if can_wait(transition.body) else ()
+        return t.conjoin([readiness(self._instance, transition), can_finish(effect, transition.span)])
+
     def _choose_among(self, rivals: list[Transition]) -> Program:
-        guards = [readiness(self._instance, rival) for rival in rivals]
+        guards = [self._is_enabled(rival) for rival in rivals]
         takes = [Assign(self._taken[rival], t.TRUE) for rival in rivals]
         if self._instance.ordered or len(rivals) == 1:
             found = self._memory.local()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from rebut.model import terms as t
 from rebut.model.chart import Chart, Watches
 from rebut.model.claims import Goal
+from rebut.model.conditions import Condition
 from rebut.model.lowering.watches import watched
 from rebut.model.programs import Assign, Assume, Memory, Program, when
 from rebut.model.system import TransitionSystem
@@ -133,7 +134,7 @@ def _pattern(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
         case "recovery":
             return _Pattern(premise=t.conjoin(terms[1:]))
         case "paired" | "atomic":
-            return _bracket(terms[0], t.disjoin(terms[1:]), memory.slot(OBSERVER))
+            return _bracket(goal.conditions[0], t.disjoin(terms[1:]), memory.slot(OBSERVER))
     return _Pattern()
 
 
@@ -163,11 +164,14 @@ def _response(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
     )
 
 
-def _bracket(opening: Term, closing: Term, held: Slot) -> _Pattern:
+def _bracket(opener: Condition, closing: Term, held: Slot) -> _Pattern:
     """A step that does both closes what is open and opens it again, or else opens and closes."""
+    opening, open_at_start = opener.term, t.disjoin(part.term for part in opener.parts)
     unmatched = t.ite(held, t.conjoin([opening, t.negate(closing)]), t.conjoin([closing, t.negate(opening)]))
     update = when(t.apply("!=", opening, closing), [Assign(held, opening)])
-    return _Pattern(unmatched, opening, update, slots=(held,), pending=held)
+    return _Pattern(
+        unmatched, t.disjoin([opening, held]), update, (Assign(held, open_at_start),), (held,), held
+    )
 
 
 def _set(slot: Slot) -> Program:
