@@ -62,3 +62,7 @@ def test_nesting_is_limited():
 def test_a_comment_cannot_hide_the_lines_after_a_carriage_return():
     with pytest.raises(Refusal, match="a:2:1 A line ends in a carriage return alone"):
         parser.parse("node A\r\n# next\rnode B", "a")
+
+
+def test_a_name_is_the_same_however_its_accents_are_composed():
+    assert parser.parse("node Cafe\u0301", "a") == parser.parse("node Caf\u00e9", "a")

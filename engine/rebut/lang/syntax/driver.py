@@ -9,6 +9,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 from lark import Lark
 from lark.grammar import Rule
@@ -42,6 +43,7 @@ class _Reduction:
     picks: tuple[tuple[int, bool] | None, ...]
     inlines_one: bool
     passes_through: bool
+    wraps_one: bool
 
 
 @cache
@@ -58,7 +60,8 @@ def _reduction(rule: Rule) -> _Reduction:
     method = "" if origin.startswith("_") else str(rule.alias or origin)
     inlines_one = options.expand1 and not rule.alias
     passes_through = size == 1 and picks == [(0, not method)] and (inlines_one or not method)
-    return _Reduction(origin, size, method, tuple(picks), inlines_one, passes_through)
+    wraps_one = size == 1 and picks == [(0, False)] and not method
+    return _Reduction(origin, size, method, tuple(picks), inlines_one, passes_through, wraps_one)
 
 
 class Driver:
@@ -87,7 +90,7 @@ class Driver:
             start, end = match.span(kind := match.lastgroup)
             token = text[start:end]
             if kind == "NAME":
-                kind = keywords.get(token, kind)
+                kind, token = keywords.get(token, kind), normalize("NFC", token)
             elif kind == _NOTHING and end == len(text):
                 kind = _END
             if lines.drops(token, kind):
@@ -110,6 +113,10 @@ class Driver:
 
 def _reduce(rule: _Reduction, items: list[Item], builder: object, file: str, line_starts: list[int]) -> None:
     """Replaces the items that `rule` covers by one. An item without text ends at 0."""
+    if rule.wraps_one:
+        built, start, end, depth = items[-1]
+        items[-1] = [built], start, end, depth
+        return
     first = len(items) - rule.size
     _, start, end, depth = items[first] if rule.size else (None, 0, 0, 0)
     for _, item_start, item_end, item_depth in items[first + 1 :]:
@@ -126,7 +133,7 @@ def _reduce(rule: _Reduction, items: list[Item], builder: object, file: str, lin
             children += items[first + pick[0]][0]
         else:
             children = items[first + pick[0]][0]  # a repetition grows in place
-    built: Any = children
+    built = children
     if rule.inlines_one and len(children) == 1:
         built = children[0]
     elif rule.method:

@@ -45,9 +45,6 @@ class ExpressionBuilder:
     def import_(self, span: Span, path: str, alias: str | None) -> Import:
         return Import(path, alias or "", span=span)
 
-    def word(self, _: Span, token: str) -> str:
-        return unicodedata.normalize("NFC", token)
-
     def text(self, span: Span, token: str) -> str:
         try:
             return unicodedata.normalize("NFC", json.loads(token, strict=False).encode().decode())

@@ -22,8 +22,6 @@ _OF_A_CASE = ("for", "require", "message", "missing", "repair")
 class GraphBuilder(MachineBuilder):
     contents = MachineBuilder.declarations
     permission = invariant_detail = MachineBuilder.sequence
-    component_sort = effect_kind = edit_kind = MachineBuilder.keywords
-    key = MachineBuilder.word
 
     def __init__(self, parse_expression: Callable[[str, str], Expr]) -> None:
         super().__init__()
