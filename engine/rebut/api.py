@@ -77,12 +77,25 @@ def check(
     *,
     claim: str | None = None,
     machine: str | None = None,
+    base: str | None = None,
     **options: Unpack[Options],
 ) -> Report:
-    """Every declared claim and invariant, or the one `claim` given now."""
-    from rebut.checking import check_design
+    """Every declared claim and invariant, or the one `claim` given now.
+
+    With `base`, a git revision: whether the edits since then break or weaken anything.
+    """
+    from rebut.checking import Examination, check_design
 
     call = Call(path, options)
+    if base is not None:
+        from rebut.plans.gate import check_against
+
+        if claim or machine or call.constants or options.get("source") is not None:
+            raise Refusal.of("input.argument", "`base` judges the whole design, as its files have it.")
+        return check_against(call.project, call.path, base, call.limits)
+    if claim is None and machine is None:
+        examination = Examination(call.compiled(), call.limits)
+        return call.with_repairs(examination.report, examination)
     return check_design(call.compiled(), call.limits, machine, claim)
 
 
@@ -107,17 +120,21 @@ def graph_snapshot(
 
     With an `oracle`, the manifest also says what agrees with its traces.
     """
-    from rebut.checking import snapshot
+    from rebut.checking import Examination, snapshot
+    from rebut.plans.approval.ledger import Ledger
 
     call = Call(path, options)
     checked = call.compiled()
+    examination, ledger = Examination(checked, call.limits), Ledger(call.project.root)
+    report = call.with_repairs(snapshot(examination, focus), examination)
+    report = replace(report, plans=ledger.statuses(call.path), escalated=ledger.escalated(call.path))
     if oracle is None:
-        return snapshot(checked, call.limits, focus)
+        return report
     from rebut import agreement
     from rebut.conform.conformance import Terms
 
     agreed = agreement.conform(checked, None, oracle, Terms(), call.limits)
-    return agreement.with_agreement(snapshot(checked, call.limits, focus), agreed)
+    return agreement.with_agreement(report, agreed)
 
 
 @tool

@@ -19,7 +19,7 @@ from rebut.report.reports import Report
 from rebut.report.wording import did_you_mean
 
 if TYPE_CHECKING:
-    from rebut.checking import CheckedDesign
+    from rebut.checking import CheckedDesign, Examination
     from rebut.model.design import Design
 
 P = ParamSpec("P")
@@ -69,6 +69,10 @@ class Call:
     @property
     def path(self) -> str:
         """From the root, with no link followed: a link may itself be part of a change."""
+        from rebut.project.loading import INLINE
+
+        if self._options.get("source") is not None:
+            return INLINE
         path = DEFAULT_PATH if self._path is None else self._path
         root, name = os.path.realpath(self.project.root), self.project.name(path)
         written = Path(os.path.relpath(Path(root, path), root))
@@ -85,6 +89,13 @@ class Call:
         from rebut.checking import compile_design
 
         return compile_design(self.design(), self.project)
+
+    def with_repairs(self, report: R, examination: "Examination") -> R:
+        if not examination.graph.violations or self.constants:
+            return report
+        from rebut.plans.advising import with_repairs
+
+        return with_repairs(report, examination, self.limits, self.path)
 
 
 def opened(root: Path) -> Project:

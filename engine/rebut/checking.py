@@ -216,11 +216,10 @@ def _rule_named(checked: CheckedDesign, name: str) -> Rule | None:
     return rule
 
 
-def snapshot(checked: CheckedDesign, limits: Limits, focus: str | None = None) -> SnapshotReport:
+def snapshot(examination: Examination, focus: str | None = None) -> SnapshotReport:
     """A focus narrows what is shown. The verdict and the summary are always those of the whole design."""
-    graph = checked.graph
+    checked, graph = examination.checked, examination.checked.graph
     centre = None if focus is None else focused(graph, focus, checked.machines.names)
-    examination = Examination(checked, limits)
     whole = SnapshotReport(
         **vars(examination.report),
         modules=tuple(dict.fromkeys(rule.module for rule in checked.rulebook.rules if rule.module)),

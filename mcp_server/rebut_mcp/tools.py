@@ -52,6 +52,7 @@ class Check(OnAllMachines):
     with a counterexample."""
 
     claim: str | None = Field(None, description="Such as `always n <= 1`, or an invariant's id")
+    base: str | None = Field(None, description="Git revision: fail what breaks or weakens it, as CI would")
 
 
 class Reach(OnAllMachines):

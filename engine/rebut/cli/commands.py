@@ -53,13 +53,16 @@ def check(
     modules: Annotated[
         bool, Option("--modules", help="Test each invariant on its examples instead.")
     ] = False,
+    base: Annotated[
+        str | None, Option(metavar="REF", help="Fail what breaks or weakens the design at this git revision.")
+    ] = None,
 ) -> Report:
     """Check every declared claim, or one given now."""
     if modules:
-        if claim or machine:
-            raise Refusal.of("input.argument", "`--modules` takes neither `--claim` nor `--machine`.")
+        if claim or machine or base is not None:
+            raise Refusal.of("input.argument", "`--modules` takes no `--claim`, `--machine` or `--base`.")
         return api.check_modules(path, **options)
-    return api.check(path, claim=claim, machine=machine, **options)
+    return api.check(path, claim=claim, machine=machine, base=base, **options)
 
 
 @app.command()

@@ -68,7 +68,9 @@ def locate(path: str, root: Path | None = None) -> tuple[Path, str]:
         folder = Path.cwd()
     else:
         folder = target if os.path.isdir(target) else target.parent  # noqa: PTH112
-    return folder, os.path.relpath(target, folder)
+    written = Path.cwd() / path  # `--base` must see a link that is part of the change
+    is_plain = written.is_relative_to(folder) and ".." not in written.parts
+    return folder, os.path.relpath(written if is_plain else target, folder)
 
 
 def _constants(settings: list[str]) -> dict[str, str]:

@@ -20,7 +20,8 @@ class Change:
             declarations, renames = aligned(base.checked.design.declarations, after.behaviour)
             with suppress(Refusal):  # a name that was also a function's, say, cannot be followed
                 if renames:
-                    self.before = base.revised(replace(base.checked.design, declarations=declarations))
+                    design = replace(base.checked.design, declarations=declarations)
+                    self.before = base.revised(design, base.checked.project)
                     self.renames = renames
 
     @cached_property

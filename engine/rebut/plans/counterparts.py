@@ -40,11 +40,14 @@ def counterparts(old: Graph, new: Graph) -> Pairs:
         return frozenset(inside) if isinstance(one.declaration, s.Component) else one
 
     def by_elimination(one: Element) -> Hashable:
-        if one.sort in _LINKS or one.sort == "Route":  # the name of a route is a promise to its callers
+        if one.sort in _LINKS:
             return one
-        return now(one.container), one.values.get("kind"), one.values.get("direction")
+        return now(one.container), *(now(one.values.get(name)) for name in ("kind", "direction", "handler"))
 
-    clues = (by_place, by_name, by_content, by_elimination)
+    def by_target(one: Element) -> Hashable:
+        return (now(one.container), now(one.values.get("target"))) if one.sort == "Effect" else one
+
+    clues = (by_place, by_name, by_content, by_elimination, by_target)
     while found := next(filter(None, (_matched(gone, fresh, clue) for clue in clues)), None):
         pairs |= found
         kept.update(found.values())

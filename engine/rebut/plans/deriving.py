@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from rebut.checking import compile_design
 from rebut.explore.limits import Limits
 from rebut.model.design import Design
+from rebut.plans.approval.receipts import SIGNERS
 from rebut.plans.blame import culprits
 from rebut.plans.editing.drafts import Draft
 from rebut.plans.judging import Judgement
@@ -52,7 +53,7 @@ def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) 
     history = Draft.of(base.checked.design, project, project.name(path)).history(patch.ops)
     draft, bench = history[-1], Workbench(base, patch)
     try:
-        result = base.revised(draft.design(exact=True)) if patch.ops else base
+        result = base.revised(draft.design(exact=True), project) if patch.ops else base
     except Refusal as refusal:
         raise Refusal(*map(draft.located, refusal.findings)) from None
     judgement = bench.judge(result)
@@ -75,7 +76,11 @@ def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) 
 
 def _from_files(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
     revision = Revision.at(project.root, patch.base)
-    base = version_at(revision, path, limits)
+    try:
+        base = version_at(revision, path, limits)
+    except Refusal as refusal:
+        then = (replace(one, message=f"In the base revision: {one.message}") for one in refusal.findings)
+        raise Refusal(*then) from None
     _require_current(base.checked.design, patch)
     result = version_at(project, path, limits)
     if not revision.design_files(path):
@@ -88,7 +93,7 @@ def _from_files(project: Project, path: str, patch: Patch, limits: Limits) -> De
         findings.append(Finding.of("patch.no_base", f"The base revision has no design at `{path}`."))
     designs = (version.checked.design for version in (base, result))
     names = {name for one in designs for name in (*one.texts, *(part.span.file for part in one.declarations))}
-    pairs = {name: (_read(revision, name), _read(project, name)) for name in sorted(names)}
+    pairs = {name: (_read(revision, name), _read(project, name)) for name in sorted({*names, SIGNERS})}
     contents = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
     return Derivation(_report(judgement, findings, patch, path, contents), judgement)
 

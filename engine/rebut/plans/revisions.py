@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple, Self
 
-from rebut.project.files import MAX_FILE_BYTES, Project, is_design
+from rebut.project.files import MAX_FILE_BYTES, Project
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
@@ -92,13 +92,9 @@ class Revision(Project):
     def is_file(self, name: str) -> bool:
         return name in self.blobs
 
-    def design_files(self, path: str | Path) -> list[str]:
-        name = self.name(path)
-        if self.is_file(name):
-            return [name]
-        inside = (file for file in self.blobs if posixpath.dirname(file) == ("" if name == "." else name))
-        names = {self.name(file) for file in inside if is_design(posixpath.basename(file))}
-        return sorted(filter(self.is_file, names))
+    def entries(self, folder: str) -> list[str]:
+        start = "" if (name := self.name(folder)) == "." else f"{name}/"
+        return sorted({file.removeprefix(start).partition("/")[0] for file in self.blobs if file.startswith(start)})
 
     def _content(self, name: str) -> bytes:
         return _git(self.root, "cat-file", "blob", self.blobs[name].id)

@@ -61,14 +61,12 @@ class Survey:
     @cached_property
     def allowed(self) -> list[Region]:
         """For each goal that fails, what can be reached without breaking it. A fix may lose the rest."""
-        regions = []
+        masks: dict[Exploration, Mask] = {}
         for claim in self.machine.claims:
             if self._verdicts.get(claim.element) is Verdict.FAIL:
                 for exploration, forbidden in self.forbidden_by(claim):
-                    graph = exploration.graph
-                    reached = graph.forward(exploration.initial & ~forbidden, graph.among(~forbidden))
-                    regions.append(Region(exploration, reached))
-        return regions or [self.everything]
+                    masks[exploration] = forbidden | masks.get(exploration, False)
+        return [_avoiding(*pair) for pair in masks.items()] or [self.everything]
 
     def forbidden_by(self, claim: Claim) -> Iterator[tuple[Exploration, Mask]]:
         """For each goal, where it is broken, or can no longer be met."""
@@ -85,5 +83,12 @@ class Survey:
             stranded = ~graph.backward(~exploration.where(pending) | ~exploration.expanded, exits)
             if goal.kind == "recovery" and len(goal.conditions) > 1:
                 stranded &= exploration.where(goal.conditions[1].term)
-            forbidden = forbidden | stranded
+            if not stranded[exploration.initial].all():  # or else it singles nothing out
+                forbidden = forbidden | stranded
         return exploration, forbidden
+
+
+def _avoiding(exploration: Exploration, forbidden: Mask) -> Region:
+    """If every run is broken from its start, each configuration is taken on its own merits."""
+    graph, starts = exploration.graph, exploration.initial & ~forbidden
+    return Region(exploration, graph.forward(starts, graph.among(~forbidden)) if starts.any() else ~forbidden)

@@ -8,6 +8,7 @@ from rebut.checking import CheckedDesign, Examination, compile_design
 from rebut.explore.limits import Limits
 from rebut.model import declarations as d
 from rebut.model.design import Design
+from rebut.project.files import Project
 from rebut.report.findings import Finding
 from rebut.report.reports import ClaimResult
 
@@ -42,8 +43,8 @@ class Version:
         self.checked, self.limits, self._like = checked, limits, like
         self._surveys: dict[str, Survey] = {}
 
-    def revised(self, design: Design) -> "Version":
-        return Version(compile_design(design, self.checked.project), self.limits, self)
+    def revised(self, design: Design, project: Project) -> "Version":
+        return Version(compile_design(design, project), self.limits, self)
 
     @cached_property
     def behaviour(self) -> Declarations:

@@ -23,6 +23,6 @@ class Workbench:
         if self.base.limits.out_of_time:
             return None
         try:
-            return self.judge(self.base.revised(draft.design(exact=False)))
+            return self.judge(self.base.revised(draft.design(exact=False), draft.project))
         except Refusal:
             return None

@@ -59,7 +59,7 @@ class Project:
         name = self.name(path)
         if self.is_file(name):
             return [name]
-        names = {self.name(PurePosixPath(name, file)) for file in self.entries(name) if is_design(file)}
+        names = {self.name(PurePosixPath(name, file)) for file in self.entries(name) if _is_design(file)}
         return sorted(filter(self.is_file, names))
 
     def entries(self, folder: str) -> list[str]:
@@ -77,5 +77,5 @@ class Project:
         return sorted(added | {entry for entry in on_disk if entry not in inside})
 
 
-def is_design(file: str) -> bool:
+def _is_design(file: str) -> bool:
     return file.lower().endswith(".rebut") and not file.startswith(".")

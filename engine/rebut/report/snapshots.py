@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rebut.report.manifest import Manifest
+from rebut.report.patches import PlanStatus
 from rebut.report.reports import Report
 
 
@@ -14,3 +15,5 @@ class SnapshotReport(Report):
     modules: tuple[str, ...] = ()
     graph: tuple[str, ...] = ()
     manifest: Manifest | None = None
+    plans: tuple[PlanStatus, ...] = ()
+    escalated: tuple[str, ...] = ()

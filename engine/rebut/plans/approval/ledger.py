@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from rebut.report.wording import did_you_mean, listing
 
 VERSION = 1
 MOST_ATTEMPTS = 5
+MOST_SHOWN = 5
 PATIENCE = 30.0  # seconds, for another process's transaction
 
 _SCHEMA = f"""
@@ -70,6 +71,15 @@ class Ledger:
         raise Refusal.of(
             "input.argument", message, fix=fix or "Run this in the project's root, or give `--root`."
         )
+
+    def statuses(self, path: str) -> tuple[PlanStatus, ...]:
+        """Of the design at `path`: the latest plans that wait, and the latest that were decided."""
+        own = [replace(one.status, path="") for one in self.entries() if one.status.path == path]
+        waiting = [one for one in own if one.status == "waiting"]
+        return (*waiting[:MOST_SHOWN], *[one for one in own if one.status != "waiting"][:MOST_SHOWN])
+
+    def escalated(self, path: str) -> tuple[str, ...]:
+        return tuple(one.obligation for one in self.escalations() if one.path == path)
 
     def record_plan(self, path: str, patch: Patch, plan: Plan, settled: Iterable[str]) -> None:
         """A plan ends the attempts at what it has `settled`, and those that declared no aim."""

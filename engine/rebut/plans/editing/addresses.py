@@ -108,7 +108,7 @@ class _Book:
     ) -> None:
         if isinstance(one, d.Transition) and not one.name:
             for source, arrow in enumerate(self._arrows.get(id(one)) or transition_ids([one])[0]):
-                self.found.append(Address((*machine, arrow), one, outer, top, source))
+                self.found.append(Address((*machine, arrow), one, outer, top, source, machine))
             return
         if isinstance(one, d.Claim) and outer is None:
             at = machine = self._machines[0] if len({parts[0] for parts in self._machines}) == 1 else ()

@@ -1,6 +1,6 @@
 """Tries candidate repairs on a draft, and keeps those that remove a finding and add nothing worse."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from rebut.plans.editing.drafts import Draft
@@ -16,6 +16,9 @@ LEAST_TRIALS = 1
 MOST_ELEMENT_VISITS = 20_000
 MOST_STATE_VISITS = 200_000
 MOST_REPAIRS = 2
+SECOND_OPINIONS = 2
+
+_STUCK = ("machine.deadlock", "machine.trap", "machine.livelock")
 
 Ops = tuple[Operation, ...]
 
@@ -41,44 +44,41 @@ class Mender:
             repairs = self._repairs(key, finding, len(self._trials) + share)
             offered = {one.ops for one in repairs}
             advice = [replace(one, ops=()) for one in finding.missing if one.ops not in offered]
-            honest, weakening = (
-                [one for one in repairs if bool(one.weakens) is weak] for weak in (False, True)
-            )
-            mended[key] = replace(finding, missing=(*honest, *weakening, *advice))
+            missing = sorted([*repairs, *advice], key=lambda one: bool(one.weakens))
+            mended[key] = replace(finding, missing=tuple(missing))
         return mended
 
     def _repairs(self, key: Key, finding: Finding, last_trial: int) -> list[Missing]:
-        found: list[Missing] = []
+        """Once one is found that does not weaken, only a few more are tried."""
+        found: dict[Ops, Missing] = {}
         for candidate in self._candidates(finding) if last_trial > len(self._trials) else ():
-            if self._after.limits.out_of_time:
+            if repair := self._checked(key, candidate):
+                found.setdefault(repair.ops, repair)
+            if honest := sum(not one.weakens for one in found.values()):
+                last_trial = min(last_trial, len(self._trials) + (SECOND_OPINIONS if honest < MOST_REPAIRS else 0))
+            if len(self._trials) >= last_trial or self._after.limits.out_of_time:
                 break
-            is_known = candidate.ops in self._trials
-            if (is_known or len(self._trials) < last_trial) and all(
-                candidate.ops != one.ops for one in found
-            ):
-                found += self._checked(key, candidate)
-            if sum(not one.weakens for one in found) == MOST_REPAIRS or len(self._trials) >= last_trial:
-                break
-        return sorted(found, key=lambda one: bool(one.weakens))[:MOST_REPAIRS]
+        return sorted(found.values(), key=lambda one: bool(one.weakens))[:MOST_REPAIRS]
 
     def _candidates(self, finding: Finding) -> Iterable[Missing]:
         yield from (one for one in finding.missing if one.ops)
         yield from self._after.examination.candidates(finding)
+        if finding.code.startswith(("claim.", "machine.")):
+            from rebut.plans.repairs import machines
 
-    def _checked(self, key: Key, candidate: Missing) -> Iterator[Missing]:
+            yield from machines.candidates(self._after, self._draft, finding)
+
+    def _checked(self, key: Key, candidate: Missing) -> Missing | None:
         if candidate.ops not in self._trials:
             self._trials[candidate.ops] = self._attempt(candidate.ops)
-        trial, current = self._trials[candidate.ops], self._judgement
+        trial = self._trials[candidate.ops]
         if trial is None or key in trial.findings or key in trial.old_failures:
-            return
-        added = {one for one in trial.findings if one not in current.findings}
+            return None
+        added = [one for one in trial.findings if one not in self._judgement.findings]
+        if any(one[0] in _STUCK or (one in trial.blocking and one[0] != "patch.weakens") for one in added):
+            return None
         weakens = candidate.weakens or any(one[0] == "patch.weakens" for one in added)
-        if not any(
-            one in trial.blocking or one[0] == "machine.deadlock"
-            for one in added
-            if one[0] != "patch.weakens"
-        ):
-            yield replace(candidate, weakens=weakens or None)
+        return replace(candidate, weakens=weakens or None)
 
     def _attempt(self, ops: Ops) -> Judgement | None:
         try:

@@ -1,0 +1,57 @@
+"""Routes that were lost, and the excuses that were added to a graph."""
+
+from collections.abc import Iterator
+
+from rebut.graph.elements import Element
+from rebut.plans.changes import Change
+from rebut.plans.weakening.signs import Sign
+from rebut.report.verdicts import Severity
+
+
+def signs(change: Change) -> Iterator[Sign]:
+    yield from _lost_routes(change)
+    was = {new: old for old, new in change.counterparts.items()}
+    graph = change.after.checked.graph
+    for waiver in (one for one in graph.of_sort("Waiver") if one not in was):
+        yield Sign(waiver.id, f"`{waiver.name}` is new.", waiver.span)
+    for grant in (one for one in graph.of_sort("Grant") if one not in was):
+        holder = grant.values["holder"]
+        if holder and any(one in was for one in (holder, *holder.all("nodes"))) and not _narrows(grant, was):
+            yield Sign(grant.id, f"`{grant.name}` gives {holder.id} more than it had.", grant.span)
+    known = set(change.before.examination.graph.opacity.blocks)
+    for block in change.after.examination.graph.opacity.blocks:
+        old, holder = was.get(block), block if block.sort == "Route" else block.values["node"] or block.container
+        if old not in known and holder in was:
+            yield Sign(block.id, f"Part of what {holder.id} does is now opaque.", block.span)
+        elif old and block.values.get("assumption") not in (None, old.values.get("assumption")):
+            yield Sign(block.id, f"{block.id} now rests on `{block.values['assumption']}`.", block.span)
+    for sort in ("Route", "Node"):
+        for new in (one for one in graph.of_sort(sort) if one in was):
+            yield from _excused(was[new].values, new)
+
+
+def _lost_routes(change: Change) -> Iterator[Sign]:
+    violations = (one for one in change.before.examination.graph.violations if one.rule.severity is Severity.ERROR)
+    forbidden = {element for one in violations for element in one.elements}
+    kept = {route.name for route in change.after.checked.graph.of_sort("Route")}
+    for route in change.before.checked.graph.of_sort("Route"):
+        if route.name not in kept and route not in forbidden:
+            yield Sign(route.id, f"The route {route.name} is gone.")
+
+
+def _narrows(grant: Element, was: dict[Element, Element]) -> bool:
+    """Whether the holder, or something around it, already had this by a wider grant."""
+    holders = (was[one] for one in grant.values["holder"].lineage() if one in was)
+    target = grant.values.get("target")
+    wanted = (None, was.get(target) if isinstance(target, Element) else target)
+    wider = (one for holder in holders for one in holder.all("grants"))
+    return any(one.values["kind"] == grant.values["kind"] and one.values.get("target") in wanted for one in wider)
+
+
+def _excused(old: dict[str, object], new: Element) -> Iterator[Sign]:
+    if new.values.get("reason") and not old.get("reason"):
+        yield Sign(new.id, f"{new.id} now has a `reason` in place of a login.", new.span)
+    if old.get("behaviour") and new.values.get("behaviour") != old["behaviour"]:
+        yield Sign(new.id, f"{new.id} is no longer held to the machine {old['behaviour']}.", new.span)
+    if old.get("source") and not new.values.get("source"):
+        yield Sign(new.id, f"{new.id} is no longer tied to its code.", new.span)

@@ -1,0 +1,15 @@
+"""One way in which one element was weakened."""
+
+from typing import NamedTuple
+
+from rebut.report.findings import Span
+from rebut.report.witnesses import Witness
+
+
+class Sign(NamedTuple):
+    """The place and the witness are the new design's."""
+
+    element: str
+    message: str
+    span: Span | None = None
+    witness: Witness | None = None
