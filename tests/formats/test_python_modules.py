@@ -71,6 +71,14 @@ def test_what_cannot_be_read_is_opaque_and_hides_nothing_else(tmp_path):
     assert findings(root, "app") == [("import.opaque", place) for place in places]
 
 
+@pytest.mark.parametrize(("text", "level"), [("x = 1", "runtime-checked"), ("import app.a\ndef (", "opaque")])
+def test_a_layer_rule_says_when_it_rests_on_an_unread_module(tmp_path, text, level):
+    source = 'use architecture; import "app"\n'
+    source += "layer up { rank = 2; holds = a }; layer down { rank = 1; holds = b }"
+    claims = api.graph_snapshot(source=source, root=package(tmp_path, a="", b=text)).manifest.claims
+    assert {claim.id: claim.level for claim in claims}["INV-ARCH-2"] == level
+
+
 def test_nothing_is_run_or_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     package(tmp_path, __init__="open('ran', 'w')", a="import app")

@@ -141,6 +141,9 @@ class Assessment:
         for _, waiver in outcome.waived:
             assert isinstance(waiver.declaration, Waiver)
             grounds.rest_on(f"waived for {waiver.values['subject'].id}: {waiver.declaration.reason}", waiver)
+        for block in self.opacity.blocks if "depends" in rule.reads else ():
+            if block.values.get("unread") and block.values["node"]:
+                grounds.rest_on(f"{block.values['node'].id} has no dependency that could not be read", block)
         if self.opacity.blocks and rule.reads & READS_EFFECTS:
             bound = (env[loop.key] for case, env in tested_bindings(rule, self._world) for loop in case.loops)
             subjects = (value for value in bound if isinstance(value, Element))
