@@ -252,6 +252,12 @@ def test_a_guard_that_the_design_vouches_for_gives_only_an_opaque_pass(tmp_path,
     assert [level("sso.user"), level("another")] == ["opaque", "unverified"]
 
 
+def test_a_declared_route_does_not_pass_while_its_module_cannot_be_parsed(tmp_path):
+    write(tmp_path, {"app/main.py": FASTAPI + "@app.get('/a')\ndef ("})
+    source = 'import "app"; route "GET /a" { auth = user }'
+    assert findings(tmp_path, code="api", source=source) == [("api.route.missing", "<source>:1")]
+
+
 def test_other_calls_of_get_and_patch_are_not_routes(tmp_path):
     assert routes(tmp_path, FASTAPI, "client.get('/a')\n@mock.patch('os.name')\ndef f(): pass") == {}
 

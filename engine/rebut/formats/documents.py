@@ -73,8 +73,21 @@ class Tagged:
 def parse(data: bytes, file: str) -> Value:
     """A file whose name ends in `.json` is strict JSON, and any other is YAML."""
     reader = _Json if file.lower().endswith(".json") else _Yaml
+    if not (text := decode(data, file)).strip():
+        raise Refusal.of("input.format", f"`{file}` is empty.", Span(file))
     with collector_paused():
-        return reader(decode(data, file), file).document()
+        return reader(text, file).document()
+
+
+_SLIPS = {r"^```": "Remove the Markdown fence.", "\xa0": "Replace the no-break space with a plain one."}
+_YAML_SLIPS = {**_SLIPS, r"^ *\t": "Indent with spaces: YAML forbids tabs there."}
+_JSON_SLIPS = {**_SLIPS, r"^\s*(//|/\*|#)": "JSON has no comments.", r",\s*[\]}]": "Remove the last comma."}
+
+
+def _advice(text: str, span: Span, slips: dict[str, str]) -> str:
+    """A parser often notices a slip only on the next line."""
+    near = "\n".join(text.splitlines()[max(span.line - 2, 0) : span.line])
+    return next((fix for pattern, fix in slips.items() if re.search(pattern, near, re.MULTILINE)), "")
 
 
 def _too_deep(span: Span) -> Refusal:
@@ -96,7 +109,8 @@ class _Json:
             parsed = json.loads(self._text, object_pairs_hook=tuple)
         except json.JSONDecodeError as error:
             span = Span(self._file, error.lineno, error.colno)
-            raise Refusal.of("input.format", f"`{self._file}` is not JSON: {error.msg}.", span) from None
+            fix = _advice(self._text, span, _JSON_SLIPS)
+            raise Refusal.of("input.format", f"`{self._file}` is not JSON: {error.msg}.", span, fix) from None
         except RecursionError:
             raise _too_deep(Span(self._file)) from None
         except ValueError:
@@ -169,8 +183,7 @@ class _Yaml:
             mark = error.problem_mark
             span = Span(self._file, mark.line + 1, mark.column + 1) if mark else Span(self._file)
             cause = ", ".join(filter(None, [error.context, error.problem]))
-            tabbed = re.match(r" *\t", "".join(self._text.splitlines()[span.line - 1 : span.line]))
-            fix = "Indent with spaces: YAML forbids tabs there." if tabbed else ""
+            fix = _advice(self._text, span, _YAML_SLIPS)
             raise Refusal.of("input.format", f"`{self._file}` is not YAML: {cause}.", span, fix) from None
         except yaml.reader.ReaderError as error:
             span = Span(self._file, self._text.partition(chr(error.character))[0].count("\n") + 1)

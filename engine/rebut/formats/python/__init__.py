@@ -16,7 +16,8 @@ from rebut.model.structure import Component
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
-WEB_FRAMEWORKS = {"fastapi", "flask"}
+# By the text, so that the routes of a module with a syntax error are opaque rather than absent.
+_WEB_IMPORT = re.compile(r"(?:from|import)\s[\w\s,.]{0,200}?\b(?:fastapi|flask)")
 
 
 def default_alias(path: str) -> str:
@@ -43,7 +44,7 @@ def read_tree(files: Files, folder: str, alias: str, span: Span | None) -> tuple
         for parts, module in tree.modules.items()
         if parts[-1] != INIT or parts in used or imports[parts].modules or _has_code(module)
     }
-    is_web = any(one.packages & WEB_FRAMEWORKS for one in imports.values())
+    is_web = any(_WEB_IMPORT.search(module.text or "") for module in tree.modules.values())
     return rules(Span(folder)), *_nested(nodes), *(routes_of(program) if is_web else ())
 
 
