@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cache, cached_property
 
 from rebut.model.declarations import Declaration, Remark
 from rebut.model.expressions import Node
@@ -31,6 +31,11 @@ class Design:
         ]
 
 
+@cache
+def _defaults(kind: type[Node]) -> list[tuple[str, object]]:
+    return [(part.name, part.default) for part in fields(kind) if part.compare]
+
+
 def _structure(value: object) -> str:
     if isinstance(value, tuple):
         return f"[{','.join(map(_structure, value))}]"
@@ -38,8 +43,8 @@ def _structure(value: object) -> str:
         return repr(value)
     # Defaults are left out, so that a field added in a later release moves no digest.
     parts = (
-        f"{part.name}={_structure(item)}"
-        for part in fields(value)
-        if part.compare and (item := getattr(value, part.name)) != part.default
+        f"{name}={_structure(item)}"
+        for name, default in _defaults(type(value))
+        if (item := getattr(value, name)) != default
     )
     return f"{type(value).__name__}({','.join(parts)})"
