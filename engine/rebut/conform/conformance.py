@@ -19,7 +19,7 @@ from rebut.conform.logs.source import Source
 from rebut.conform.spans import Topology, judge_spans
 from rebut.conform.stepping import Stepper
 from rebut.conform.tally import Tally
-from rebut.conform.translation import Translator, mapping_for
+from rebut.conform.translation import Translator, ignores, mapping_for
 from rebut.explore.limits import Limits
 from rebut.lang.machines import Machine, Machines, check_machines
 from rebut.model import terms as t
@@ -33,6 +33,7 @@ from rebut.report.reports import has_errors
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import counted
 
+MOST_UNREAD = 20
 LOG_RESOLUTION = 1000  # milliseconds: real timers are never exact
 
 
@@ -78,9 +79,11 @@ def conform_machine(
     hearing = Hearing(judge_at, mapping.resolution or usual)
     judged = list(dict.fromkeys(monitor.claim.id for monitor in hearing.judge.stepper.monitors))
     tally = Tally(source.name, judged, terms.closed_world)
-    Corpus(source, Translator(mapping, hearing.judge.names), hearing, tally).judge(format_)
+    translator = Translator(mapping, hearing.judge.names)
+    Corpus(source, translator, hearing, tally).judge(format_)
     report = reported(design, source, tally, terms, [machine.name, *judged])
-    return replace(report, unexercised=unexercised(machine.chart, hearing.fired))
+    unread = tuple(sorted(field for field in translator.unread if not ignores(mapping, field))[:MOST_UNREAD])
+    return replace(report, unexercised=unexercised(machine.chart, hearing.fired), unread_fields=unread)
 
 
 def conform_graph(

@@ -12,7 +12,7 @@ from rebut.model.values import Value
 Cells = tuple[tuple[int, int], ...]
 """Slots by their index, each with a value."""
 
-_WHOLE = re.compile(r"([+-]?[0-9]{1,30})(\.0*)?")
+_WHOLE = re.compile(r"([+-]?[0-9]{1,30})(\.00?)?")  # 1.000 may be a thousand
 
 
 class _Misfit(Exception):

@@ -99,7 +99,7 @@ class Names:
         name, movers = text, self.instances(instance)
         if not self.knows(text) and args is None and (call := re.fullmatch(r"(.+?)\((.*)\)", text)):
             name, args = call[1].strip(), _arguments(call[2])
-        if not self.knows(name):
+        if not self.knows(name) and not self.knows(name := self._stand_in(name)):
             raise UnknownName("event, transition or action", name, [*self._signals, *self._transitions])
         if name in self._faults:
             return Wanted(fault=name)
@@ -118,6 +118,15 @@ class Names:
             shown = tuple(one or "_" for one in given or ())
             raise UnknownName("step", call_name(qualified(instance, name), shown), offered)
         return wanted
+
+    def _stand_in(self, name: str) -> str:
+        """The event `a.*` or `*` that covers an undeclared name. In SCXML a plain `a` covers `a.b` too."""
+        if name[:1].isdigit():
+            return name  # it may be a duration
+        tokens = name.split(".")
+        prefixes = [".".join(tokens[:end]) for end in range(len(tokens), 0, -1)]
+        suffix = "" if self._chart.span.file.lower().endswith(".scxml") else ".*"
+        return next((one for one in (*(p + suffix for p in prefixes), "*") if one in self._signals), name)
 
     def instances(self, text: str) -> list[str]:
         """`Buyer[0]` is one instance, `Buyer` each of that machine, and `0` each with that index."""

@@ -51,6 +51,9 @@ def cut_short(limit: str, fix: str = "") -> Ruling:
     )
 
 
+ENDLESS = cut_short("steps that never come to rest")
+
+
 def burdened(stepper: Stepper, point: Point) -> Ruling:
     """The ruling on a trace whose best explanation ends at `point`."""
     if point.broken:
@@ -95,6 +98,14 @@ def halted(chart: Chart, edge: Edge) -> Ruling:
         return Ruling(TraceVerdict.FORBIDDEN, "conform.out_of_range", halt.message, reason, location=place)
     reason = f"The search stopped where {reason}"
     return Ruling(TraceVerdict.UNKNOWN, "conform.cut_short", halt.message, reason, location=place)
+
+
+def gap(chart: Chart, halts: Iterable[tuple[Point, Edge]]) -> Ruling | None:
+    """The ruling on the first bound or limit that kept a sound run from going on."""
+    for point, edge in halts:
+        if not point.broken and (halt := edge.move.label.halt) and halt.kind != "range":
+            return halted(chart, edge)
+    return None
 
 
 def impossible_setup(given: Sequence[Expectation]) -> Ruling:

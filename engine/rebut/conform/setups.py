@@ -1,15 +1,65 @@
-"""The configuration that a scenario's `setup` describes. What it leaves out is as at the start."""
+"""Where a trace begins if not at the start. What a `setup` leaves out is as it is there."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
+from rebut.conform import rulings
 from rebut.conform.names import Expectation
+from rebut.conform.stepping import CutShort, Point, Stepper
 from rebut.model.chart import Chart, History, Instance, State
 from rebut.model.system import Configuration
 from rebut.model.terms import Slot
 
 
-def set_up(chart: Chart, start: Configuration, given: Sequence[Expectation]) -> Iterator[Configuration]:
+class Reachable(NamedTuple):
+    points: tuple[Point, ...]
+    gap: rulings.Ruling | None
+
+
+class Setups:
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper = stepper
+        self._found: dict[int, Reachable | str] = {}
+
+    def anywhere(self, most: int) -> Reachable:
+        """Every point, with no claim covering it for what came before. A limit that is met is met once."""
+        stepper = self._stepper
+        if most not in self._found:
+            try:
+                spread = stepper.spread(stepper.starts().parents, stepper.edges, most)
+            except CutShort as cut:
+                self._found[most] = str(cut)
+            else:
+                points = (
+                    one._replace(covers=stepper.covers.touched(one.configuration)) for one in spread.parents
+                )
+                self._found[most] = Reachable(
+                    tuple(dict.fromkeys(points)), rulings.gap(stepper.chart, spread.halts)
+                )
+        if isinstance(found := self._found[most], str):
+            raise CutShort(found)
+        return found
+
+    def described(self, start: Point, given: Sequence[Expectation]) -> Iterator[Point]:
+        """Where a claim needs the past, it gets each past with which the design can reach these states."""
+        monitors = self._stepper.monitors
+        for configuration in _set_up(self._stepper.chart, start.configuration, given):
+            fresh = self._stepper.begin(configuration, start.doubt)
+            in_mid_run = configuration != start.configuration and any(one.remembers for one in monitors)
+            pasts = self._pasts(configuration) if in_mid_run else []
+            now = (n for n, one in enumerate(monitors, 1) if not one.remembers)
+            broken = next((n for n in now if monitors[n - 1].begin(configuration)[1] == "broken"), 0)
+            yield from [fresh._replace(broken=broken, memories=one.memories) for one in pasts] or [fresh]
+
+    def _pasts(self, configuration: Configuration) -> list[Point]:
+        states = self._stepper.chart.state_names
+        sound = [one for one in self.anywhere(self._stepper.most_points).points if not one.broken]
+        exact = [one for one in sound if one.configuration == configuration]
+        return exact or [one for one in sound if states(one.configuration) == states(configuration)]
+
+
+def _set_up(chart: Chart, start: Configuration, given: Sequence[Expectation]) -> Iterator[Configuration]:
     """One for each reading of the names that are ambiguous, and none if the states exclude one another.
 
     States are entered without running their `entry`, and their timers start afresh.

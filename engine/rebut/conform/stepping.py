@@ -95,6 +95,7 @@ class Stepper:
         self.monitors = list(monitors(self.chart, waiting, machine.claims))
         self.covers = Covers(machine.claims)
         self.most_points = MOST_POINTS if limits.max_states == DEFAULT_MAX_STATES else limits.max_states
+        self.explored = 0
         self._has_urgency = any(step.rank < Rank.ORDINARY for step in machine.system.steps)
         self._edges = lru_cache(EDGES_KEPT)(self._find_edges)
 
@@ -134,6 +135,10 @@ class Stepper:
             return point._replace(doubt=_doubt(urgent[0].move.label))
         return point
 
+    def best(self, points: Iterable[Point]) -> Point | None:
+        """The best explanation among those that are at rest."""
+        return min(filter(None, map(self.at_rest, points)), key=lambda point: point.burden, default=None)
+
     def is_due(self, point: Point) -> bool:
         """Whether a timer must fire or lapse before any more time passes."""
         return any(point.configuration[one.slot.index] == 1 and not one.patient for one in self.timers)
@@ -166,6 +171,7 @@ class Stepper:
         queue = list(spread.parents)
         for point in queue:
             yield point
+            self.explored += 1
             self.pulse()
             for edge in onward(point):
                 if edge.target is None:

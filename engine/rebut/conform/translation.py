@@ -1,5 +1,6 @@
 """Applies a design's `mapping` to what a log says."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
 
 MOST_KEPT = 20_000
+_NO_FRACTION = re.compile(r"^(-?[0-9]+)[.,]00?$")
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -56,6 +58,7 @@ class Translator:
         self._argument_fields = {name: name for name in names.all_parameters} | dict(mapping.arguments)
         self.arguments = set(self._argument_fields.values())
         self.has_instances = names.instances("") != [""]
+        self.unread: set[str] = set()
         self._check_names()
 
     def _check_names(self) -> None:
@@ -102,7 +105,7 @@ class Translator:
         if isinstance(value, dict):
             return {key: self._value(item) for key, item in value.items()}
         if isinstance(value, str):
-            value = value if self._names.knows(value) else _tidy(value)
+            value = value if self._names.knows(value) else _NO_FRACTION.sub(r"\1", _tidy(value))
         return self._renamed.get(spelled(value), value) if value is not None else None
 
     def _interned(self, sighting: Sighting) -> Sighting:

@@ -32,6 +32,7 @@ def conformance(report: ConformReport) -> Iterator[RenderableType]:
     notes = (
         len(records) > MOST_RECORDS and f"--json gives all {counted(len(records), 'record')}.",
         report.unexercised and f"Never exercised: {listing(report.unexercised, most=MOST_RECORDS)}.",
+        report.unread_fields and f"Not compared: {listing(report.unread_fields, most=MOST_RECORDS)}.",
         report.closed_world and "Closed world: what the design does not mention is forbidden.",
         report.scope_sha256 and f"Scope {report.scope_sha256}.",
         report.evidence_scope,

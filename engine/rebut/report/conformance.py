@@ -55,6 +55,7 @@ class ConformReport(Report):
     evidence_scope: str = ""
     scope_sha256: str = ""
     unexercised: tuple[str, ...] = ()
+    unread_fields: tuple[str, ...] = ()
     manifest: Manifest | None = None
     records: tuple[Record, ...] | None = field(default=None, metadata={"keep_empty": True})
 

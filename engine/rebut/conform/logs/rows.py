@@ -1,6 +1,7 @@
 """Logs with one event to a row, and which of a row's fields means what."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
@@ -77,6 +78,7 @@ class RowReader:
                 if type(case) is not str or len(layout.case) > 1:
                     case = "/".join(_filled(row, field, "case") for field in layout.case)
                 case = case.strip() or _filled(row, layout.case[0], "case")
+                case = case if case.isascii() else unicodedata.normalize("NFC", case)
                 if only is None or case in only:
                     yield Event(case, line, *self._read(row, layout))
             except Malformed as fault:
@@ -157,6 +159,8 @@ class RowReader:
             *observed.values(),
             *translator.arguments,
         }
+        parents = {field.partition(".")[0] for field in self._dotted}
+        translator.unread.update(set(fields) - used - parents - {*case, time, ""})
         content = itemgetter(*(field for field in fields if field in used))
         return _Layout(case, action, time, instance, lifecycle, observed, content, Memo())
 
