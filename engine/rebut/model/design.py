@@ -32,7 +32,7 @@ class Design:
 
 
 @cache
-def _defaults(kind: type[Node]) -> list[tuple[str, object]]:
+def _defaults(kind: type) -> list[tuple[str, object]]:
     return [(part.name, part.default) for part in fields(kind) if part.compare]
 
 
@@ -42,9 +42,10 @@ def _structure(value: object) -> str:
     if not isinstance(value, Node):
         return repr(value)
     # Defaults are left out, so that a field added in a later release moves no digest.
+    kind: type = type(value)
     parts = (
         f"{name}={_structure(item)}"
-        for name, default in _defaults(type(value))
+        for name, default in _defaults(kind)
         if (item := getattr(value, name)) != default
     )
-    return f"{type(value).__name__}({','.join(parts)})"
+    return f"{kind.__name__}({','.join(parts)})"
