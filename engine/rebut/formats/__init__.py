@@ -24,11 +24,17 @@ class DocumentFormat(NamedTuple):
     keys: tuple[str, ...]
 
 
-READERS = {".pnml": "pnml"}
+READERS = {".pnml": "pnml", ".scxml": "scxml"}
+READERS |= {".mmd": "mermaid", ".mermaid": "mermaid", ".sysml": "sysml"}
+# These may include other files, so their `read` also takes `files`.
+INCLUDING_READERS = {".puml": "plantuml", ".plantuml": "plantuml", ".pu": "plantuml", ".wsd": "plantuml"}
+INCLUDING_READERS |= {".md": "markdown", ".markdown": "markdown", ".mdx": "markdown"}
 DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 # The first row that fits is taken.
 DOCUMENT_FORMATS = (
     DocumentFormat("openapi", "OpenAPI", ("openapi", "swagger")),
+    DocumentFormat("asl", "the Amazon States Language", ("StartAt", "States")),
+    DocumentFormat("xstate", "XState", ("states",)),
     DocumentFormat("compose", "Compose", ("services", "include")),
 )
 
@@ -37,8 +43,10 @@ def read_foreign(data: bytes, file: str, files: Files) -> tuple[Declaration, ...
     suffix = PurePosixPath(file).suffix.lower()
     if suffix in DOCUMENT_SUFFIXES:
         return _read_document(data, file, files)
+    if reader := INCLUDING_READERS.get(suffix):
+        return tuple(import_module(f"rebut.formats.{reader}").read(data, file, files))
     if suffix not in READERS:
-        fix = f"Rebut reads {listing(['.rebut', *READERS, *DOCUMENT_SUFFIXES], most=20)} files."
+        fix = f"Rebut reads {listing(['.rebut', *READERS, *INCLUDING_READERS, *DOCUMENT_SUFFIXES], most=20)} files."
         raise _unknown_format(file, fix)
     return tuple(import_module(f"rebut.formats.{READERS[suffix]}").read(data, file))
 

@@ -1,0 +1,1 @@
+"""State diagrams. A reader fills a `Sketch`, which becomes a `Diagram`, which is translated to a machine."""
