@@ -8,7 +8,7 @@ from pathlib import Path
 from rebut import api
 from rebut.plans.editing.drafts import Draft
 from rebut.project.files import Project
-from rebut.project.loading import load_files
+from rebut.project.loading import load
 from rebut.report.findings import Operation
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -33,7 +33,7 @@ def as_json(ops):
 def edit(root, path, ops):
     """Applies operations straight to the files, as an agent with a shell might."""
     project = Project(root)
-    draft = Draft.of(load_files(project, project.design_files(path)), project, path)
+    draft = Draft.of(load(project, path), project, path)
     for name, data in draft.history(Operation(*op) for op in ops)[-1].files.items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_bytes(data)

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rebut.checking import compile_design
+from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
 from rebut.model.design import Design
 from rebut.plans.approval.receipts import SIGNERS
@@ -17,7 +19,7 @@ from rebut.plans.revisions import Revision
 from rebut.plans.versions import Key, Version
 from rebut.plans.workbench import Workbench
 from rebut.project.files import Project
-from rebut.project.loading import load, load_files
+from rebut.project.loading import load
 from rebut.report.findings import Finding, worst_first
 from rebut.report.patches import PatchReport
 from rebut.report.refusals import Refusal
@@ -34,21 +36,29 @@ class Derivation:
     files: dict[str, bytes] = field(default_factory=dict)
 
 
+@collector_paused()
 def derive(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
     """If the patch has a `base`, that is a commit's full id."""
     return (_from_files if patch.base else _from_operations)(project, path, patch, limits)
 
 
-def version_at(project: Project, path: str, limits: Limits) -> Version:
+def _design_at(project: Project, path: str) -> Design | None:
+    try:
+        return load(project, path)
+    except Refusal as refusal:
+        if refusal.findings[0].code == "input.path" and not project.design_files(path):
+            return None
+        raise
+
+
+def _version(design: Design | None, project: Project, limits: Limits) -> Version:
     """A design that is not there yet, or no longer, is an empty one."""
-    files = project.design_files(path)
-    return Version(compile_design(load_files(project, files), project), limits)
+    return Version(compile_design(design or Design(()), project), limits)
 
 
 def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
-    if not patch.ops:
-        load(project, path)  # which refuses if there is none
-    base = version_at(project, path, limits)
+    is_first_file = patch.ops and not project.design_files(path)
+    base = _version(None if is_first_file else load(project, path), project, limits)
     _require_current(base.checked.design, patch)
     history = Draft.of(base.checked.design, project, project.name(path)).history(patch.ops)
     draft, bench = history[-1], Workbench(base, patch)
@@ -57,12 +67,8 @@ def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) 
     except Refusal as refusal:
         raise Refusal(*map(draft.located, refusal.findings)) from None
     judgement = bench.judge(result)
-
-    def faults_of(earlier: Draft) -> Collection[Key] | None:
-        return attempt.findings if (attempt := bench.attempt(earlier)) else None
-
-    blamed = culprits([key for key in judgement.blocking if key in judgement.new], history, faults_of)
-    inherited = {id(finding) for finding in base.examination.report.findings}
+    blamed = _blamed(bench, judgement, history)
+    inherited = {id(finding) for finding in base.examination.behaviour.findings}
     findings = [
         replace(
             one if id(judgement.findings[key]) in inherited else draft.located(one),
@@ -74,22 +80,28 @@ def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) 
     return Derivation(_report(judgement, findings, patch, path, contents), judgement, draft.files)
 
 
+def _blamed(bench: Workbench, judgement: Judgement, history: list[Draft]) -> dict[Key, int]:
+    new = {key: judgement.findings[key] for key in judgement.blocking if key in judgement.new}
+    violations = {id(one.finding) for one in judgement.change.after.examination.graph.violations}
+    rules = {one.invariant for one in new.values()} if violations >= set(map(id, new.values())) else set()
+    blamed = culprits(new, history, partial(bench.faults, rules=rules))
+    return {} if bench.base.limits.out_of_time else blamed
+
+
 def _from_files(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
     revision = Revision.at(project.root, patch.base)
     try:
-        base = version_at(revision, path, limits)
+        base = _version(earlier := _design_at(revision, path), revision, limits)
     except Refusal as refusal:
         then = (replace(one, message=f"In the base revision: {one.message}") for one in refusal.findings)
         raise Refusal(*then) from None
     _require_current(base.checked.design, patch)
-    result = version_at(project, path, limits)
-    if not revision.design_files(path):
-        load(project, path)  # which refuses if neither side has one
+    result = _version(_design_at(project, path) if earlier else load(project, path), project, limits)
     bench = Workbench(base, patch)
     judgement = bench.judge(result)
     draft = Draft.of(result.checked.design, project, project.name(path))
     findings = list(_mended(bench, draft, judgement).values())
-    if not revision.design_files(path):
+    if not earlier:
         findings.append(Finding.of("patch.no_base", f"The base revision has no design at `{path}`."))
     designs = (version.checked.design for version in (base, result))
     names = {name for one in designs for name in (*one.texts, *(part.span.file for part in one.declarations))}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rebut.checking import CheckedDesign, Examination, compile_design
 from rebut.explore.limits import Limits
+from rebut.graph.violations import Violation
 from rebut.model import declarations as d
 from rebut.model.design import Design
 from rebut.project.files import Project
@@ -52,9 +53,15 @@ class Version:
 
     @cached_property
     def examination(self) -> Examination:
-        if self._like and self._like.behaviour == self.behaviour:
-            return Examination(self.checked, self.limits, self._like.examination.behaviour)
-        return Examination(self.checked, self.limits)
+        return self._examined(None)
+
+    def violations_of(self, rule: str) -> set[Key]:
+        """Without the cost of the other rules."""
+        return set(map(_key_of, self._examined(rule).graph.violations))
+
+    def _examined(self, only: str | None) -> Examination:
+        like = self._like if self._like and self._like.behaviour == self.behaviour else None
+        return Examination(self.checked, self.limits, like.examination.behaviour if like else None, only)
 
     def shares(self, machine: str, other: "Version") -> bool:
         """Whether both have this machine, and say just the same of it."""
@@ -84,18 +91,24 @@ class Version:
 
     @cached_property
     def claims(self) -> dict[str, ClaimResult]:
-        return {self.element_of(result.id): result for result in self.examination.report.claims}
+        results = (*self.examination.behaviour.claims, *self.examination.graph.claims)
+        return {self.element_of(result.id): result for result in results}
 
     def findings(self, surveyed: Iterable[str] = ()) -> dict[Key, Finding]:
         """Those of `check`, and those of `reach` for the machines that are `surveyed`."""
-        keys = {id(one.finding): (one.finding.code, *one.key) for one in self.examination.graph.violations}
-        machines = (name for name in surveyed if name in self.checked.machines.names)
+        checked, graph = self.checked, self.examination.graph
+        keys = {id(one.finding): _key_of(one) for one in graph.violations}
+        machines = (name for name in surveyed if name in checked.machines.names)
         warnings = (one for name in machines for one in self.survey(name).warnings)
-        return {
-            keys.get(id(one)) or self._key(one): one for one in (*self.examination.report.findings, *warnings)
-        }
+        found = (*self.examination.behaviour.findings, *graph.findings, *checked.sources.findings(), *warnings)
+        remarks = {(one.code, one.message): one for one in checked.design.remarks}
+        return {keys.get(id(one)) or self._key(one): one for one in found} | remarks
 
     def _key(self, finding: Finding) -> Key:
         if finding.invariant in self._claim_elements:
             return finding.code, self.element_of(finding.invariant)
         return finding.code, finding.invariant, *finding.elements
+
+
+def _key_of(violation: Violation) -> Key:
+    return violation.rule.code, *violation.key

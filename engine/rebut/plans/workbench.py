@@ -1,12 +1,14 @@
 """Judges the drafts that one call makes of one base."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from rebut.plans.changes import Change
 from rebut.plans.editing.drafts import Draft
 from rebut.plans.judging import Judgement
 from rebut.plans.patches import Patch
-from rebut.plans.versions import Version
+from rebut.plans.versions import Key, Version
 from rebut.report.refusals import Refusal
 
 
@@ -20,9 +22,19 @@ class Workbench:
 
     def attempt(self, draft: Draft) -> Judgement | None:
         """None if the draft is not a valid design, or there is no time left."""
-        if self.base.limits.out_of_time:
-            return None
-        try:
-            return self.judge(self.base.revised(draft.design(exact=False), draft.project))
-        except Refusal:
-            return None
+        with suppress(Refusal):
+            return self.judge(version) if (version := self._version(draft)) else None
+        return None
+
+    def faults(self, draft: Draft, rules: Collection[str]) -> Collection[Key] | None:
+        """All that a draft answers for, or if only the violations of some `rules` are sought, those."""
+        if not rules:
+            return attempt.findings if (attempt := self.attempt(draft)) else None
+        version = self._version(draft)
+        return {key for rule in rules for key in version.violations_of(rule)} if version else None
+
+    def _version(self, draft: Draft) -> Version | None:
+        with suppress(Refusal):
+            if not self.base.limits.out_of_time:
+                return self.base.revised(draft.design(exact=False), draft.project)
+        return None

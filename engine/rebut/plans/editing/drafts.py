@@ -4,12 +4,13 @@ import codecs
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Self
 
 from rebut.model.declarations import Declaration
 from rebut.model.design import Design
+from rebut.model.structure import Component
 from rebut.plans.editing.addresses import Address, addresses, find
 from rebut.plans.editing.fragments import origin, parse_fragment, tidied
 from rebut.plans.editing.operations import Site, fits, require_free, unmet
@@ -104,7 +105,10 @@ class Draft:
         return self._spliced(site.sheet, edit(op.text, number), op, number)
 
     def _site(self, op: Operation) -> Site:
-        address = find(self.addresses, op.target, lambda one: fits(op, one))
+        try:
+            address = find(addresses(self._around(op.target)), op.target, partial(fits, op))
+        except Refusal:
+            address = find(self.addresses, op.target, partial(fits, op))  # for the best suggestion
         if (file := address.top.span.file) not in self.sheets:
             fix = "Edit it there and propose with `base`. To add claims, add `extend Name { … }` to a file."
             raise Refusal.of(
@@ -114,6 +118,17 @@ class Draft:
             lack = "attributes" if op.op == "set" else "declarations inside it"
             raise unmet(f"The {address.kind} `{address.id}` has no {lack}.", "To change it, use `replace`.")
         return Site(self.sheets[file], address)
+
+    def _around(self, target: str) -> list[Declaration]:
+        """All but the parts of a graph whose text cannot hold `target`, which in a large one is most."""
+        word = "".join(re.findall(r"[^\W\d]\w*", target)[-1:])
+        own = (
+            one
+            for sheet in self.sheets.values()
+            for one, shift in sheet.entries
+            if not isinstance(one, Component) or word in sheet.text[one.span.start + shift : one.span.end + shift]
+        )
+        return [*own, *self.imported]
 
     def _is_path(self, target: str) -> bool:
         return target == INLINE or target.lower().endswith(".rebut")

@@ -44,6 +44,7 @@ def conditions(scope: Scope, indices: Sequence[str]) -> Iterator[str]:
         yield from (f"{left} {sign} {right}" for sign in ("==", "!=", *("<", "<=", ">", ">=") * is_ordered))
     for channel in (one for one in scope.chart.channels if isinstance(one.queue.type, ty.Queue)):
         yield from _about(channel.name, channel.queue.type, scope, indices)
+    yield from (f"{sign}{spell_name(state)}" for state in scope.states for sign in ("not ", ""))
     yield from _about_others(scope)
 
 
