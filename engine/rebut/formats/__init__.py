@@ -46,7 +46,8 @@ def read_foreign(data: bytes, file: str, files: Files) -> tuple[Declaration, ...
     if reader := INCLUDING_READERS.get(suffix):
         return tuple(import_module(f"rebut.formats.{reader}").read(data, file, files))
     if suffix not in READERS:
-        fix = f"Rebut reads {listing(['.rebut', *READERS, *INCLUDING_READERS, *DOCUMENT_SUFFIXES], most=20)} files."
+        suffixes = [".rebut", *READERS, *INCLUDING_READERS, *DOCUMENT_SUFFIXES]
+        fix = f"Rebut reads {listing(suffixes, most=20)} files."
         raise _unknown_format(file, fix)
     return tuple(import_module(f"rebut.formats.{READERS[suffix]}").read(data, file))
 

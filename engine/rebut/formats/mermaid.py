@@ -92,9 +92,13 @@ class _Reader:
             line = self._statement(line)
 
     def home(self, vertex: Vertex, mentions: list[Mention]) -> Mention:
-        """Mermaid draws a state in a composite that names it, even if the top level named it first."""
-        home, *others = [one for one in mentions if not one.is_at_top] or mentions
-        if other := next((one for one in others if one.region is not home.region), None):
+        """Mermaid draws a state in a composite that names it, even if the top level names it too.
+
+        Its versions disagree where several do, so one that declares it or starts in it is preferred.
+        """
+        inner = [one for one in mentions if not one.is_at_top] or mentions[:1]
+        home = next((one for one in inner if one.role != "named"), inner[-1])
+        if other := next((one for one in inner if one.region is not home.region), None):
             message = (
                 f"`{vertex.name}` is one state, and lies where line {home.span.line} names it, not here."
             )

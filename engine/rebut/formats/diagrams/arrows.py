@@ -20,7 +20,7 @@ _CODE = re.compile(r"\w\(|=|\+\+|--")
 _CALL = re.compile(r"(\w+)\(.*\)")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Caption:
     """The text on an arrow or, without a `target`, in a state."""
 

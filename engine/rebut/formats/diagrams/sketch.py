@@ -145,11 +145,21 @@ class Sketch:
                 region.name = names.fresh(f"{self._prefix(owner)}region{number}")
                 owner.children.append(region)
             else:
+                self._merge_histories(owner, region)
                 for child in region.children:
                     child.parent = owner
                 owner.children += region.children
         if owner.children and owner.kind != "state":
             raise refused(f"The {owner.kind} `{owner.name}` cannot hold states.", owner.span)
+
+    def _merge_histories(self, owner: Vertex, region: Vertex) -> None:
+        """In a state `S` with one region, `[H]` is `S[H]`."""
+        for outer in list(owner.children):
+            if inner := self._unnamed.get((region, outer.kind)):
+                owner.children.remove(self._unnamed.pop((owner, outer.kind)))
+                for caption in self._captions:
+                    caption.source = inner if caption.source is outer else caption.source
+                    caption.target = inner if caption.target is outer else caption.target
 
     def _prefix(self, holder: Vertex | None) -> str:
         return f"{holder.name}_" if holder and holder is not self._root else ""
