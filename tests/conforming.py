@@ -21,9 +21,9 @@ def conform(design, log, name="log", **options):
     return api.conform(oracle=file, source=design, **options)
 
 
-def step(action="", at=None, instance=None, args=None, **observations):
-    fields = {"action": action, "at": at, "instance": instance, "args": args, "observations": observations}
-    return {name: value for name, value in fields.items() if value not in ("", None, {})}
+def step(action=None, at=None, instance=None, args=None, **observations):
+    fields = {"at": at, "instance": instance, "args": args, "observations": observations}
+    return {"action": action} | {name: value for name, value in fields.items() if value not in (None, {})}
 
 
 def judge(design, *steps, setup=None, **options):

@@ -136,8 +136,7 @@ def timed_design(random):
 @pytest.mark.parametrize("in_parts", [False, True])
 def test_leaping_over_ticks_changes_no_verdict(in_parts, monkeypatch):
     if in_parts:
-        monkeypatch.setattr(judging, "SHORT_WAIT", 2)
-        monkeypatch.setattr(judging, "TRIAL", 1)
+        monkeypatch.setattr(judging, "MOST_MOMENTS", 2)
     permitted = 0
     for seed in range(20 * in_parts, 20 * in_parts + 20):
         random, traces = Random(seed), []

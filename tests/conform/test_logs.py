@@ -112,7 +112,7 @@ GOOD = lines({"id": "a", "trace": []})
         (lines({"trace": []}), 1, "needs an `id`"),
         (lines({"id": "a", "trace": [], "setup": "all"}), 1, "`setup`"),
         (GOOD + lines({"id": "b", "trace": [{"action": "add", "observation": {}}]}), 2, "`observations`"),
-        (lines({"id": "a", "trace": [{}]}), 1, "needs an `action`"),
+        (lines({"id": "a", "trace": [{"observations": {"seats": 1}}]}), 1, "needs an `action`"),
         (lines({"id": "a", "trace": [step("add", 2), step("add", 1)]}), 1, "backwards"),
         (lines({"id": "a", "trace": [step("add", "noon")]}), 1, "not a time"),
         (lines({"id": "a", "trace": [step("add", float("nan"))]}), 1, "not a time"),

@@ -28,7 +28,7 @@ class Attempt:
         return any(not point.broken for point in self.resting)
 
     def take(self, hidden: Spread, before: Sequence[Point], action: str, wanted: Wanted | None) -> Arrivals:
-        """The points right after the step. Without `wanted` no step is needed, and with an `action` any may do."""
+        """The points right after it. Without `wanted` no step is needed, and with an `action` any will do."""
         arrivals: Arrivals = {}
         for point in before:
             for target, last in self._steps(point, action, wanted):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import inf
 from typing import Any, NamedTuple
 
 from rebut.conform import rulings
@@ -16,7 +17,7 @@ from rebut.conform.exercise import Exercise, Origin
 from rebut.conform.names import Expectation, Names, UnknownName, Wanted
 from rebut.conform.rulings import Ruling
 from rebut.conform.setups import Setups
-from rebut.conform.stepping import CutShort, Edge, Point, Stepper
+from rebut.conform.stepping import CutShort, Edge, Point, Spread, Stepper
 from rebut.conform.traces import ANY_ACTION, ANYWHERE, Setup, Sighting
 from rebut.explore.interpreter import evaluate
 from rebut.model import terms as t
@@ -26,8 +27,7 @@ from rebut.report.conformance import TraceVerdict
 
 MOST_REMEMBERED = 300_000  # points, over all the steps between beliefs
 MOST_TO_RESUME = 20_000
-SHORT_WAIT = 16  # ticks
-TRIAL = 200  # points for each one believed, after which a longer wait is halved
+MOST_MOMENTS = 16  # at which something may happen, in one search of a wait
 WIDEN = "Raise `max_states` or `timeout`, or give a `mapping` a coarser `resolution`."
 
 _NOTHING = Sighting()
@@ -52,6 +52,7 @@ class Belief:
     ruling: Ruling | None = None
     after: dict[Sighting | tuple[Sighting, Window], "Belief"] = field(default_factory=dict)
     ending: Ruling | None = None
+    too_long: float = inf  # the shortest wait from here that had to be split
 
 
 class Judge:
@@ -86,7 +87,7 @@ class Judge:
     def _following(self, belief: Belief, sighting: Sighting, window: Window | None) -> Belief:
         key = (sighting, window) if window else sighting
         if key not in belief.after:
-            belief.after[key] = self._guarded(partial(self._advance_in_parts, belief, sighting, window))
+            belief.after[key] = self._guarded(partial(self._advance, belief, sighting, window))
         return belief.after[key]
 
     def _guarded(self, work: Callable[[], Belief]) -> Belief:
@@ -136,33 +137,42 @@ class Judge:
             return self._arrive(None, attempt, gap, unheard)
         return self._belief((), ruling=gap or attempt.divergence("setup", None) or rulings.ENDLESS)
 
-    def _advance_in_parts(self, belief: Belief, sighting: Sighting, window: Window | None) -> Belief:
-        """A wait too long for one search is split at powers of two, and those parts soon repeat."""
-        most = self.stepper.most_points
+    def _advance(self, belief: Belief, sighting: Sighting, window: Window | None) -> Belief:
+        """A wait with too many moments in it is split at a power of two, and those parts soon repeat."""
         if not belief.points:
             return self._belief(())
-        if not (window and window.exact and window.ticks > SHORT_WAIT) or any(
-            one.spent for one in belief.points
-        ):
-            return self._advance(belief, sighting, window, most)
-        with suppress(CutShort):
-            return self._advance(belief, sighting, window, min(most, TRIAL * len(belief.points)))
+        if hidden := self._meanwhile(belief, window):
+            return self._take(belief, sighting, window, hidden)
+        assert window
         if self.stepper.explored > self._allowance:
-            raise CutShort(f"the limit of {most:,} states")
+            raise CutShort(f"the limit of {self.stepper.most_points:,} states")
         first = 1 << (window.ticks - 1).bit_length() - 1
         midway = self._following(belief, _NOTHING, Window(first, True))
         return (
             midway if midway.ruling else self._following(midway, sighting, Window(window.ticks - first, True))
         )
 
-    def _advance(self, belief: Belief, sighting: Sighting, window: Window | None, most: int) -> Belief:
+    def _meanwhile(self, belief: Belief, window: Window | None) -> Spread | None:
+        """Where unlogged steps may lead. None if the wait should be split."""
+        divisible = window and window.exact and not any(point.spent for point in belief.points)
+        ticks = window.ticks if window and divisible else 0
+        if ticks >= belief.too_long:
+            return None
+        hidden, moments = Spread(dict.fromkeys(belief.points)), set()
+        for point in self.stepper.explore(hidden, partial(self._unlogged, window)):
+            moments.add(point.spent)
+            if ticks and len(moments) > MOST_MOMENTS:
+                belief.too_long = ticks
+                return None
+        return hidden
+
+    def _take(self, belief: Belief, sighting: Sighting, window: Window | None, hidden: Spread) -> Belief:
         try:
             wanted, movers = self._meaning(sighting)
         except UnknownName as error:
             return self._resume(
                 belief, rulings.unknown_name(error), self._expectations(sighting.observations, "")[0]
             )
-        hidden = self.stepper.spread(belief.points, partial(self._unlogged, window), most)
         due = window.ticks if window and window.exact else None
         before = [point for point in hidden.parents if due in (None, point.spent)]
         attempt = Attempt(self.stepper)
@@ -186,7 +196,7 @@ class Judge:
         return self._resume(belief, ruling, given, self.stepper.covers.about(wanted.signals) if wanted else 0)
 
     def _meaning(self, sighting: Sighting) -> tuple[Wanted | None, dict[str, Wanted | None]]:
-        """The steps that are meant, and those of each instance apart, whose own names the observations use."""
+        """The steps that are meant, and those of each instance apart, whose names the observations use."""
         action, instance, wanted = sighting.action, sighting.instance, None
         if action and (action != ANY_ACTION or self.names.knows(action)):
             wanted = self.names.action(action, instance, sighting.args)

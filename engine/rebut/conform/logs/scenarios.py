@@ -59,8 +59,10 @@ class ScenarioReader:
     def _sighting(self, step: Any) -> Sighting | None:
         _check_fields(step, "step", STEP)
         action, instance, observations = step.get("action"), step.get("instance"), step.get("observations")
-        if not (isinstance(action, str) and action) and (action is not None or not observations):
-            raise Malformed("A step needs an `action`, which is text, unless it has only `observations`.")
+        if not (isinstance(action, str) and action) and (
+            step.get("action", "") is not None or not observations
+        ):
+            raise Malformed("A step needs an `action`, which is text, or null where it only observes.")
         if not isinstance(observations, dict | None):
             raise Malformed("`observations` is an object.", 'Write {"state": "held", "seats": 2}.')
         if isinstance(instance, dict | list):

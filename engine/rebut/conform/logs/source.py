@@ -104,7 +104,7 @@ class Source:
         filled = (line for line in self.lines() if line.strip())
         first, second = next(filled, "{}").strip(), next(filled, "{")
         if first.startswith("["):
-            return self.suffix not in ("jsonl", "ndjson")
+            return first == "[" or self.suffix not in ("jsonl", "ndjson")
         try:
             json.loads(first)
         except ValueError:
