@@ -39,7 +39,9 @@ def unused(exploration: Exploration) -> Iterator[Finding]:
     entered = {rule: _entered(exploration, rule, states) for rule in SAFETY}
     fired = {rule: _fired(exploration, rule, transitions) for rule in SAFETY}
     by_state = _never(exploration, {element: state.span for state, element in states.items()}, entered)
-    by_transition = _never(exploration, {one.element: one.span for one in transitions.values()}, fired)
+    # A step that a reader added for its own bookkeeping has the span of the whole machine.
+    written = {one.element: one.span for one in transitions.values() if one.span is not chart.span}
+    by_transition = _never(exploration, written, fired)
     if unreachable := by_state[Verdict.PASS]:
         yield _listed(
             exploration,

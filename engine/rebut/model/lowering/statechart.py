@@ -17,7 +17,7 @@ def domain(transition: Transition) -> State:
     return next(
         state
         for state in candidates
-        if not state.parallel
+        if (transition.internal or not state.parallel)
         and all(state.contains(target) and target is not state for target in transition.targets)
     )
 

@@ -1,0 +1,1 @@
+"""Statecharts that run to completion, as SCXML and XState have them, on their way to declarations."""
