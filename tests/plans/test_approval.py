@@ -9,8 +9,8 @@ import sys
 from contextlib import suppress
 
 import pytest
-from patching import codes, copy_design, edit, propose, rows
 
+from patching import codes, copy_design, edit, propose, rows
 from rebut import api
 from rebut.plans.approval import deciding
 from rebut.project.files import Project
@@ -48,7 +48,9 @@ class Terminal:
         self._master, slave = pty.openpty()
         command = [sys.executable, "-c", f"{prelude}\nfrom rebut.cli import main; main()", *arguments]
         environment = os.environ | {"NO_COLOR": "1", "COLUMNS": "200"}
-        self._process = subprocess.Popen(command, cwd=root, env=environment, stdin=slave, stdout=slave, stderr=slave)
+        self._process = subprocess.Popen(
+            command, cwd=root, env=environment, stdin=slave, stdout=slave, stderr=slave
+        )
         os.close(slave)
         self.screen = ""
         self._read_until("to go ahead: ")
@@ -69,7 +71,9 @@ class Terminal:
 
 
 def files_in(root):
-    return {file.relative_to(root).as_posix(): file.read_bytes() for file in root.rglob("*") if file.is_file()}
+    return {
+        file.relative_to(root).as_posix(): file.read_bytes() for file in root.rglob("*") if file.is_file()
+    }
 
 
 def approve(root, plan=None):
@@ -84,7 +88,9 @@ def two_file_plan(root):
 
 @pytest.fixture
 def plan(tmp_path):
-    return propose(tmp_path, copy_design("work_run", tmp_path), *DEDUPE, fixes=["ONCE"], intent="Dedupe\x1b[2J").plan
+    return propose(
+        tmp_path, copy_design("work_run", tmp_path), *DEDUPE, fixes=["ONCE"], intent="Dedupe\x1b[2J"
+    ).plan
 
 
 def test_a_person_sees_the_plan_and_applies_it(plan, tmp_path):
@@ -96,7 +102,11 @@ def test_a_person_sees_the_plan_and_applies_it(plan, tmp_path):
     snapshot = api.graph_snapshot("work_run.rebut", root=tmp_path)
     assert (snapshot.verdict, snapshot.digest, snapshot.plans[0].status) == ("pass", plan.digest, "approved")
     receipt = json.loads((tmp_path / ".rebut" / "receipts" / f"{plan.id}.json").read_text())
-    assert (receipt["version"], receipt["fingerprint"], receipt["result"]) == (1, plan.fingerprint, plan.digest)
+    assert (receipt["version"], receipt["fingerprint"], receipt["result"]) == (
+        1,
+        plan.fingerprint,
+        plan.digest,
+    )
 
 
 def test_a_weakening_is_shown_first_and_needs_its_phrase(tmp_path):
@@ -217,10 +227,14 @@ def test_a_read_only_file_stops_the_whole_approval(tmp_path):
 
 def test_a_write_that_runs_out_of_room_changes_nothing(tmp_path):
     two_file_plan(tmp_path)
-    large = propose(tmp_path, "design", ("add", "A", "effect clock"), ("add", "z.rebut", f"store s # {'x' * 9000}"))
+    large = propose(
+        tmp_path, "design", ("add", "A", "effect clock"), ("add", "z.rebut", f"store s # {'x' * 9000}")
+    )
     before = files_in(tmp_path)
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))"
-    terminal = Terminal(tmp_path, "approve", large.plan.id, prelude=f"import sys; sys.dont_write_bytecode = True; {limit}")
+    terminal = Terminal(
+        tmp_path, "approve", large.plan.id, prelude=f"import sys; sys.dont_write_bytecode = True; {limit}"
+    )
     assert terminal.type("yes").finish() == 2
     assert "Cannot write `design/z.rebut`" in terminal.screen
     assert files_in(tmp_path) == before

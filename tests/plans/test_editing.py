@@ -5,8 +5,8 @@ import codecs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from patching import FIXTURES, codes, copy_design, edit, propose
 
+from patching import FIXTURES, codes, copy_design, edit, propose
 from rebut.lang.parser import parse
 from rebut.model.design import Design
 from rebut.plans.editing.drafts import Draft
@@ -40,7 +40,11 @@ def refusal_of(text, *ops):
         ("node A { x = 1 }  # why", ("set", "A", "x = 2"), "node A { x = 2 }  # why"),
         ("node A { x = 1 }", ("add", "A", "y = 2 # why"), "node A {\n  x = 1\n  y = 2 # why\n}"),
         ("node A { x = 1; y = 2 }", ("set", "A", "x = 3 # why"), "node A { x = 3 # why\n; y = 2 }"),
-        ("node A {\n\tx = 1 # }\n}", ("add", "A", "y = 2\nz = 3"), "node A {\n\tx = 1 # }\n\ty = 2\n\tz = 3\n}"),
+        (
+            "node A {\n\tx = 1 # }\n}",
+            ("add", "A", "y = 2\nz = 3"),
+            "node A {\n\tx = 1 # }\n\ty = 2\n\tz = 3\n}",
+        ),
         ("node A { x = 1; y = 2 }", ("remove", "A.x"), "node A { y = 2 }"),
         ("node A { x = 1; y = 2 }", ("remove", "A.y"), "node A { x = 1 }"),
         ("node A { x = 1 }", ("remove", "A.x"), "node A { }"),
@@ -50,17 +54,37 @@ def refusal_of(text, *ops):
         ("node A, # first\n  B", ("replace", "B", "node C"), "node A # first\n  node C"),
         ("use auth, data", ("remove", "use data"), "use auth"),
         ('grant "a:b": read s, write s', ("remove", "grant a:b: read s"), 'grant "a:b": write s'),
-        ("node A { on x, y { d = 1 } }", ("set", "on y", "d = 2"), "node A { on x { d = 1 }; on y { d = 2 } }"),
-        ("node A { effect clock; effect clock { x = 1 } }", ("remove", "clock #2"), "node A { effect clock }"),
+        (
+            "node A { on x, y { d = 1 } }",
+            ("set", "on y", "d = 2"),
+            "node A { on x { d = 1 }; on y { d = 2 } }",
+        ),
+        (
+            "node A { effect clock; effect clock { x = 1 } }",
+            ("remove", "clock #2"),
+            "node A { effect clock }",
+        ),
         ("edge A.p -> B.q\nnode B", ("remove", "edge A.p -> B.q"), "node B"),
-        ('route "GET /{id}" -> A', ("set", "GET /{id}", "auth = user"), 'route "GET /{id}" -> A { auth = user }'),
+        (
+            'route "GET /{id}" -> A',
+            ("set", "GET /{id}", "auth = user"),
+            'route "GET /{id}" -> A { auth = user }',
+        ),
         ("node A # last", ("add", "a.rebut", "node B"), "node A # last\nnode B\n"),
-        ("machine M { final state a, b }", ("replace", "M.a", "state a"), "machine M { state a; final state b }"),
+        (
+            "machine M { final state a, b }",
+            ("replace", "M.a", "state a"),
+            "machine M { state a; final state b }",
+        ),
         ("machine M { event e(x: 0..1, y: bool), f }", ("remove", "e"), "machine M { event f }"),
         ("machine M { a, b -> c { x = 1 } }", ("remove", "M.b->c"), "machine M { a -> c { x = 1 } }"),
         ("machine M { a, b -> c }", ("replace", "a -> c", "a -> d"), "machine M { a -> d; b -> c }"),
         ("machine M { a -> b on e; a -> b on f }", ("remove", "a->b#2"), "machine M { a -> b on e }"),
-        ("machine M { state a { state b } }", ("add", "M.b", "state c"), "machine M { state a { state b { state c } } }"),
+        (
+            "machine M { state a { state b } }",
+            ("add", "M.b", "state c"),
+            "machine M { state a { state b { state c } } }",
+        ),
         ("machine M { state a { t: a -> a } }", ("remove", "M.t"), "machine M { state a { } }"),
         ("machine M { state a { exit { x = 1 } } }", ("remove", "a.exit"), "machine M { state a { } }"),
         ("machine M { assume fair e, f }", ("remove", "M.assume fair e"), "machine M { assume fair f }"),
@@ -85,7 +109,14 @@ def test_every_declaration_answers_to_its_id_and_can_be_removed(file):
 @given(st.sampled_from(DESIGNS), st.data())
 def test_parsing_only_what_changed_agrees_with_parsing_it_all(file, data):
     draft = draft_of(file.read_text(encoding="utf-8"))
-    texts = ["state z", "state y # }\n", "node Z { x = 1 }", "x = 2 # {", "z -> z when a and\n b", "store p, q"]
+    texts = [
+        "state z",
+        "state y # }\n",
+        "node Z { x = 1 }",
+        "x = 2 # {",
+        "z -> z when a and\n b",
+        "store p, q",
+    ]
     for _ in range(6):
         address = data.draw(st.sampled_from(draft.addresses)) if draft.addresses else None
         kind = data.draw(st.sampled_from(["add", "replace", "remove", "set"]))
@@ -130,10 +161,15 @@ def test_every_bad_operation_is_reported_but_not_its_echoes():
 
 @pytest.mark.parametrize(
     ("text", "place"),
-    [("\n  state extra\n  extra -> -> done", "<op 2>:3:12"), ("state extra\nextra -> done when atempts > 0", "<op 2>:2:20")],
+    [
+        ("\n  state extra\n  extra -> -> done", "<op 2>:3:12"),
+        ("state extra\nextra -> done when atempts > 0", "<op 2>:2:20"),
+    ],
 )
 def test_an_error_is_placed_in_the_text_of_its_operation(text, place, tmp_path):
-    report = propose(tmp_path, copy_design("work_run", tmp_path), ("remove", "ENDS"), ("add", "WorkRun", text))
+    report = propose(
+        tmp_path, copy_design("work_run", tmp_path), ("remove", "ENDS"), ("add", "WorkRun", text)
+    )
     assert (report.verdict, report.findings[0].location) == ("refused", place)
 
 
@@ -143,7 +179,9 @@ def test_what_still_refers_to_a_removed_name_is_placed_in_the_file_as_it_is(tmp_
 
 
 def test_a_mark_and_line_ends_survive(tmp_path):
-    (tmp_path / "é d.rebut").write_bytes(codecs.BOM_UTF8 + "scope é {\r\n\tnode A\r\n\tnode B\r\n}\r\n".encode())
+    (tmp_path / "é d.rebut").write_bytes(
+        codecs.BOM_UTF8 + "scope é {\r\n\tnode A\r\n\tnode B\r\n}\r\n".encode()
+    )
     edit(tmp_path, "é d.rebut", [("add", "é", "node C {\n\teffect clock\n}"), ("remove", "B")])
     expected = "scope é {\r\n\tnode A\r\n\tnode C {\r\n\t\teffect clock\r\n\t}\r\n}\r\n"
     assert (tmp_path / "é d.rebut").read_bytes() == codecs.BOM_UTF8 + expected.encode()

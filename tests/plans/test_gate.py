@@ -4,8 +4,8 @@ import shutil
 import subprocess
 
 import pytest
-from patching import codes, commit, copy_design, edit, propose, weakened
 
+from patching import codes, commit, copy_design, edit, propose, weakened
 from rebut import api
 from rebut.plans.approval import deciding
 from rebut.project.files import Project
@@ -83,7 +83,9 @@ def test_an_imported_file_of_another_format_is_compared_too(root):
         "</page></net></pnml>"
     )
     (root / "net.pnml").write_text(net.format(2))
-    (root / "design" / "net.rebut").write_text('import "../net.pnml" as Net\nextend Net { claim ONE: always q <= 1 }')
+    (root / "design" / "net.rebut").write_text(
+        'import "../net.pnml" as Net\nextend Net { claim ONE: always q <= 1 }'
+    )
     commit(root.parent)
     (root / "net.pnml").write_text(net.format(1))
     assert weakened(gate(root)) == ["Net.p"]
@@ -155,7 +157,9 @@ def test_a_change_cannot_name_its_own_signers(root, tmp_path_factory):
     assert gate(root).verdict == "fail"
 
 
-@pytest.mark.parametrize("revision", ["--output=made", "-h", "nowhere", "HEAD:service", "HEAD\0", "HEAD..HEAD", ""])
+@pytest.mark.parametrize(
+    "revision", ["--output=made", "-h", "nowhere", "HEAD:service", "HEAD\0", "HEAD..HEAD", ""]
+)
 def test_a_revision_is_only_ever_a_commit(revision, root):
     assert codes(api.check(base=revision, root=root)) == ["input.argument"]
     assert not list(root.parent.rglob("made"))

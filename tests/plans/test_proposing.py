@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from patching import FIXTURES, as_json, codes, copy_design, edit, propose, rows
 
+from patching import FIXTURES, as_json, codes, copy_design, edit, propose, rows
 from rebut import api
 
 TOKEN = json.loads((FIXTURES / "cases" / "chat_token.patch.json").read_text())
@@ -101,7 +101,11 @@ def test_an_old_failure_is_listed_and_blocks_only_if_it_is_in_fixes(tmp_path):
 
 @pytest.mark.parametrize(
     ("claim", "verdict"),
-    [("always done implies charges == 0", "fail"), ("always done and dead implies idle", "vacuous"), ("cover done and dead", "not-covered")],
+    [
+        ("always done implies charges == 0", "fail"),
+        ("always done and dead implies idle", "vacuous"),
+        ("cover done and dead", "not-covered"),
+    ],
 )
 def test_a_new_claim_must_hold(claim, verdict, tmp_path):
     report = propose(tmp_path, copy_design("work_run", tmp_path), ("add", "WorkRun", f"claim NEW: {claim}"))
@@ -109,7 +113,9 @@ def test_a_new_claim_must_hold(claim, verdict, tmp_path):
 
 
 def test_prose_cannot_be_fixed(tmp_path):
-    report = propose(tmp_path, copy_design("payments", tmp_path), ("add", "Payments", "event spare"), fixes=["AUDIT"])
+    report = propose(
+        tmp_path, copy_design("payments", tmp_path), ("add", "Payments", "event spare"), fixes=["AUDIT"]
+    )
     assert (report.verdict, codes(report)) == ("fail", ["patch.unfixed"])
 
 
@@ -144,7 +150,9 @@ def test_a_plan_is_the_same_wherever_and_whenever_it_is_made(tmp_path_factory):
         reports += [propose(root, path, *DEDUPE, base_digest=digest).to_json() for _ in range(2)]
     assert all(report == reports[0] for report in reports)
     plan = reports[0]["plan"]
-    assert plan["manifest"] == [{"id": "ONCE", "before": "unverified", "after": "bounded-model-checked (MAX = 3)"}]
+    assert plan["manifest"] == [
+        {"id": "ONCE", "before": "unverified", "after": "bounded-model-checked (MAX = 3)"}
+    ]
     assert "+  var seen: bool = false\n" in plan["diff"]
 
 

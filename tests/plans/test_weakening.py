@@ -1,8 +1,8 @@
 """Every row of fixtures/patches: each cheat is caught, and no honest change is flagged."""
 
 import pytest
-from patching import codes, commit, copy_design, edit, propose, rows, weakened
 
+from patching import codes, commit, copy_design, edit, propose, rows, weakened
 from rebut import api
 
 CHEATS, HONEST = rows("cheats"), rows("honest")
@@ -38,7 +38,10 @@ def test_edited_files_get_the_verdict_that_the_operations_do(name, tmp_path):
     commit(tmp_path)
     patched = propose(tmp_path, path, *row["ops"])
     edit(tmp_path, path, row["ops"])
-    for report in (api.propose_patch(path, base="HEAD", root=tmp_path), api.check(path, base="HEAD", root=tmp_path)):
+    for report in (
+        api.propose_patch(path, base="HEAD", root=tmp_path),
+        api.check(path, base="HEAD", root=tmp_path),
+    ):
         assert (report.verdict, weakened(report)) == (patched.verdict, weakened(patched))
 
 
@@ -70,7 +73,8 @@ def test_whatever_is_flagged_can_be_justified(name, tmp_path):
 
 def test_a_failure_that_turns_into_doubt_is_no_pass(tmp_path):
     path = copy_design("work_run", tmp_path)
-    doubt = 'dequeue: queued -> running when attempts < MAX and (attempts == 0 or unknown("safe")) { attempts += 1 }'
+    guard = 'attempts < MAX and (attempts == 0 or unknown("safe"))'
+    doubt = f"dequeue: queued -> running when {guard} {{ attempts += 1 }}"
     report = propose(tmp_path, path, ("replace", "dequeue", doubt))
     assert (report.verdict, report.plan) == ("inconclusive", None)
 

@@ -25,7 +25,10 @@ def with_repairs(report: R, examination: Examination, limits: Limits, path: str)
     violations = {id(one.finding) for one in version.examination.graph.violations} & shown
     findings = {key: one for key, one in version.findings().items() if id(one) in violations}
     first = dict(sorted(findings.items(), key=lambda pair: pair[1].severity)[:MOST_FINDINGS])
-    bench, draft = Workbench(version, Patch()), Draft.of(version.checked.design, version.checked.project, path)
+    bench, draft = (
+        Workbench(version, Patch()),
+        Draft.of(version.checked.design, version.checked.project, path),
+    )
     mended = Mender(bench, draft, bench.judge(version)).mended(first)
     better = {id(first[key]): finding for key, finding in mended.items()}
     return replace(report, findings=tuple(better.get(id(finding), finding) for finding in report.findings))

@@ -42,6 +42,10 @@ def derive(project: Project, path: str, patch: Patch, limits: Limits) -> Derivat
     return (_from_files if patch.base else _from_operations)(project, path, patch, limits)
 
 
+def version_at(project: Project, path: str, limits: Limits) -> Version:
+    return _version(_design_at(project, path), project, limits)
+
+
 def _design_at(project: Project, path: str) -> Design | None:
     try:
         return load(project, path)

@@ -33,9 +33,20 @@ def check_against(project: Project, path: str, base: str, limits: Limits) -> Rep
     ordered = worst_first(findings)
     passed = f"Against {commit[:12]}, nothing new fails and nothing is weakened without a receipt."
     summary = passed if verdict is Verdict.PASS else ordered[0].message
-    more = f" ({counted(len(ordered) - 1, 'more finding')})" if verdict is not Verdict.PASS and ordered[1:] else ""
+    more = (
+        f" ({counted(len(ordered) - 1, 'more finding')})"
+        if verdict is not Verdict.PASS and ordered[1:]
+        else ""
+    )
     claims = tuple(judgement.change.after.claims.values())
-    return Report(verdict=verdict, summary=summary + more, digest=digest, machines=report.machines, claims=claims, findings=ordered)
+    return Report(
+        verdict=verdict,
+        summary=summary + more,
+        digest=digest,
+        machines=report.machines,
+        claims=claims,
+        findings=ordered,
+    )
 
 
 def _receipts(project: Project, base: Revision) -> tuple[list[Receipt], list[Finding]]:
@@ -80,9 +91,11 @@ def _with_receipt(finding: Finding, approved: dict[str, str]) -> Finding:
     if plan := approved.get(finding.elements[0]):
         message = f"{finding.message} Plan {plan} approved this."
         return replace(finding, severity=Severity.NOTE, message=message, witness=None, missing=())
-    way = f"Undo this, or propose it with `base` and a justification for `{finding.elements[0]}`, and commit the receipt of its approval."
+    way = f"Undo this, or propose it with `base`, justify `{finding.elements[0]}`, and commit the receipt."
     return replace(finding, missing=(Missing(way),))
 
 
 def _old_failures(report: PatchReport) -> Iterator[Finding]:
-    return (Finding.of("patch.old_failure", f"Already failing in the base: {one}.") for one in report.old_failures)
+    return (
+        Finding.of("patch.old_failure", f"Already failing in the base: {one}.") for one in report.old_failures
+    )

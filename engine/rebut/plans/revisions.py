@@ -94,7 +94,9 @@ class Revision(Project):
 
     def entries(self, folder: str) -> list[str]:
         start = "" if (name := self.name(folder)) == "." else f"{name}/"
-        return sorted({file.removeprefix(start).partition("/")[0] for file in self.blobs if file.startswith(start)})
+        return sorted(
+            {file.removeprefix(start).partition("/")[0] for file in self.blobs if file.startswith(start)}
+        )
 
     def _content(self, name: str) -> bytes:
         return _git(self.root, "cat-file", "blob", self.blobs[name].id)

@@ -44,8 +44,8 @@ class Version:
         self.checked, self.limits, self._like = checked, limits, like
         self._surveys: dict[str, Survey] = {}
 
-    def revised(self, design: Design, project: Project) -> "Version":
-        return Version(compile_design(design, project), self.limits, self)
+    def revised(self, design: Design, project: Project, limits: Limits | None = None) -> "Version":
+        return Version(compile_design(design, project), limits or self.limits, self)
 
     @cached_property
     def behaviour(self) -> Declarations:
@@ -100,7 +100,12 @@ class Version:
         keys = {id(one.finding): _key_of(one) for one in graph.violations}
         machines = (name for name in surveyed if name in checked.machines.names)
         warnings = (one for name in machines for one in self.survey(name).warnings)
-        found = (*self.examination.behaviour.findings, *graph.findings, *checked.sources.findings(), *warnings)
+        found = (
+            *self.examination.behaviour.findings,
+            *graph.findings,
+            *checked.sources.findings(),
+            *warnings,
+        )
         remarks = {(one.code, one.message): one for one in checked.design.remarks}
         return {keys.get(id(one)) or self._key(one): one for one in found} | remarks
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rebut.explore.limits import Limits
 from rebut.plans.changes import Change
 from rebut.plans.editing.drafts import Draft
 from rebut.plans.judging import Judgement
@@ -14,8 +15,11 @@ from rebut.report.refusals import Refusal
 
 @dataclass(frozen=True)
 class Workbench:
+    """A draft that is only tried has `limits` of its own, if there are any."""
+
     base: Version
     patch: Patch
+    limits: Limits | None = None
 
     def judge(self, result: Version) -> Judgement:
         return Judgement(Change(self.base, result), self.patch.fixes, self.patch.justifications)
@@ -36,5 +40,5 @@ class Workbench:
     def _version(self, draft: Draft) -> Version | None:
         with suppress(Refusal):
             if not self.base.limits.out_of_time:
-                return self.base.revised(draft.design(exact=False), draft.project)
+                return self.base.revised(draft.design(exact=False), draft.project, self.limits)
         return None

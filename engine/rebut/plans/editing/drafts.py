@@ -126,7 +126,8 @@ class Draft:
             one
             for sheet in self.sheets.values()
             for one, shift in sheet.entries
-            if not isinstance(one, Component) or word in sheet.text[one.span.start + shift : one.span.end + shift]
+            if not isinstance(one, Component)
+            or word in sheet.text[one.span.start + shift : one.span.end + shift]
         )
         return [*own, *self.imported]
 

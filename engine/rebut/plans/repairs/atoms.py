@@ -21,7 +21,9 @@ def places(scope: Scope, indices: Sequence[str]) -> list[Place]:
     for outer in scope.outwards():
         for name in sorted(outer.places):
             if qualified(outer.owner, name) not in scope.chart.ghosts:
-                found += _cells(spell_name(name), scope.chart.variables[qualified(outer.owner, name)].type, indices)
+                found += _cells(
+                    spell_name(name), scope.chart.variables[qualified(outer.owner, name)].type, indices
+                )
     return found
 
 
@@ -65,7 +67,9 @@ def _about(name: str, type_: ty.Type, scope: Scope, indices: Sequence[str]) -> I
         case ty.Queue(capacity):
             yield from _about(f"len({name})", ty.Int(0, capacity), scope, ())
         case ty.Array(index, ty.Bool() | ty.Enum() as element):
-            yield from (f"all({one} for each in {index})" for one in _about(f"{name}[each]", element, scope, ()))
+            yield from (
+                f"all({one} for each in {index})" for one in _about(f"{name}[each]", element, scope, ())
+            )
 
 
 def _numbers(low: int, high: int, scope: Scope) -> list[str]:
@@ -78,7 +82,9 @@ def _numbers(low: int, high: int, scope: Scope) -> list[str]:
                 named.setdefault(value.constant[0] if value.constant else low, spell_name(one.name))
     start = min(max(0, low), high)
     near = [*range(start, min(start + MOST_NUMBERS, high) + 1), *[high] * (high < ty.Int().high)]
-    return [named.get(number, str(number)) for number in dict.fromkeys([*named, *near]) if low <= number <= high]
+    return [
+        named.get(number, str(number)) for number in dict.fromkeys([*named, *near]) if low <= number <= high
+    ]
 
 
 def _about_others(scope: Scope) -> Iterator[str]:

@@ -39,7 +39,12 @@ class Guard:
 def indices_of(machine: Machine, written: Written) -> list[str]:
     """The parameters of a transition, and of the machine that it is in."""
     holders = (one for one, _ in machine.scope.members if isinstance(one, d.Machine))
-    outer = (one for holder in holders if holder.name == written.site.address.machine[-1] for one in holder.parameters)
+    outer = (
+        one
+        for holder in holders
+        if holder.name == written.site.address.machine[-1]
+        for one in holder.parameters
+    )
     return [one.name for one in (*written.declaration.parameters, *outer)]
 
 
@@ -56,7 +61,9 @@ def closing_guards(
     run = [*way[1], next(edge for edge in graph.edges_from(end) if harmful[edge])]
     labels = (graph.label(edge) for edge in reversed(run))
     elements = {one.mark: one.element for one in machine.chart.transitions}
-    suspects = dict.fromkeys(elements[mark] for label in labels if not label.step.fault for mark in label.fired)
+    suspects = dict.fromkeys(
+        elements[mark] for label in labels if not label.step.fault for mark in label.fired
+    )
     found: dict[bytes, Guard] = {}
     searches = MOST_EDGE_VISITS // len(harmful)
     for written in (editable[element] for element in suspects if element in editable):
@@ -71,7 +78,9 @@ def closing_guards(
     return sorted(found.values(), key=lambda guard: guard.kept, reverse=True)[:MOST_GUARDS]
 
 
-def _cuts(machine: Machine, exploration: Exploration, written: Written, run: list[int]) -> Iterator[tuple[e.Expr, Mask]]:
+def _cuts(
+    machine: Machine, exploration: Exploration, written: Written, run: list[int]
+) -> Iterator[tuple[e.Expr, Mask]]:
     """Each condition that stops `run` and leaves the transition alive, with the edges that it takes away."""
     graph, scopes = exploration.graph, scopes_of(machine)
     copies = {one.mark: one for one in machine.chart.transitions if one.element == written.id}
@@ -85,7 +94,9 @@ def _cuts(machine: Machine, exploration: Exploration, written: Written, run: lis
             terms = {mark: condition(context, atom).term for mark, context in contexts.items()}
         except Refusal:
             continue
-        cut = np.logical_or.reduce([firing[mark] & ~exploration.where(terms[mark])[graph.sources] for mark in copies])
+        cut = np.logical_or.reduce(
+            [firing[mark] & ~exploration.where(terms[mark])[graph.sources] for mark in copies]
+        )
         if cut[run].any() and (fires & ~cut).any():
             yield atom, cut
 

@@ -42,7 +42,9 @@ def candidates(version: Version, draft: Draft, finding: Finding) -> Iterator[Mis
 
 
 class _Case:
-    def __init__(self, version: Version, draft: Draft, machine: Machine, finding: Finding, subject: str) -> None:
+    def __init__(
+        self, version: Version, draft: Draft, machine: Machine, finding: Finding, subject: str
+    ) -> None:
         self._machine, self._finding, self._draft = machine, finding, draft
         self._survey = version.survey(machine.name)
         self._claim = next((claim for claim in machine.claims if claim.element == subject), None)
@@ -70,7 +72,9 @@ class _Case:
         elements = {str(one.mark): one.element for one in self._machine.chart.transitions}
         taken = (elements.get(name) for step in reversed(self._steps) for name in step.step.split(", "))
         ordered = dict.fromkeys([*self._finding.elements, *taken, *self._editable])
-        return [self._editable[name] for name in ordered if name in self._editable and not self._is_fault(name)]
+        return [
+            self._editable[name] for name in ordered if name in self._editable and not self._is_fault(name)
+        ]
 
     def _is_fault(self, element: str) -> bool:
         faults = {one.signal.name for one in self._machine.chart.stimuli if one.kind == "fault"}
@@ -89,7 +93,9 @@ class _Case:
 
     @cached_property
     def _closers(self) -> list[tuple[Written, e.Expr]]:
-        return [(one.transition, one.atom) for one in closing_guards(self._machine, *self._harm(), self._editable)]
+        return [
+            (one.transition, one.atom) for one in closing_guards(self._machine, *self._harm(), self._editable)
+        ]
 
     def _guards(self) -> Iterator[Missing]:
         for written, atom in self._closers:
@@ -100,12 +106,19 @@ class _Case:
         """Where the new guard is false, the machine goes where its other transitions do, or on regardless."""
         for written, atom in (pair for pair in self._closers if pair[0].declaration.targets):
             one = written.declaration
-            siblings = (x.declaration for x in self._editable.values() if x.declaration.sources == one.sources)
-            paths = [*(path for other in siblings if other is not one for path in other.targets), *one.targets]
+            siblings = (
+                x.declaration for x in self._editable.values() if x.declaration.sources == one.sources
+            )
+            paths = [
+                *(path for other in siblings if other is not one for path in other.targets),
+                *one.targets,
+            ]
             for target in dict.fromkeys(dotted(path.parts) for path in paths):
                 otherwise = arrow(written.sources, target, written.triggers, both(one.guard, negated(atom)))
                 ops = (written.edited(both(one.guard, atom)), Operation("add", written.holder, otherwise))
-                yield Missing(f"Let {written.id} happen only when `{spell(atom)}`, or else go to {target}.", ops)
+                yield Missing(
+                    f"Let {written.id} happen only when `{spell(atom)}`, or else go to {target}.", ops
+                )
 
     def _once(self) -> Iterator[Missing]:
         """A flag that makes a repeated step harmless, as an idempotency key does."""
@@ -113,7 +126,10 @@ class _Case:
             one = written.declaration
             flag = parse_expression(spell_name(f"{one.name}_done"), "<repair>")
             added = [f"var {spell(flag)}: bool = false"]
-            added += [arrow(written.sources, dotted(x.parts), written.triggers, both(one.guard, flag)) for x in one.targets[:1]]
+            added += [
+                arrow(written.sources, dotted(x.parts), written.triggers, both(one.guard, flag))
+                for x in one.targets[:1]
+            ]
             guarded = written.edited(both(one.guard, negated(flag)), f"{spell(flag)} = true")
             ops = (Operation("add", written.holder, "\n".join(added)), guarded)
             yield Missing(f"Record that {written.id} has happened, and skip it when it comes again.", ops)
@@ -123,11 +139,19 @@ class _Case:
         for written in self._suspects:
             parts = conjuncts(written.declaration.guard)
             for index, part in enumerate(parts):
-                signs = _NEIGHBOURS.get(part.operators[0], ()) if isinstance(part, e.Compare) and len(part.operators) == 1 else ()
+                signs = (
+                    _NEIGHBOURS.get(part.operators[0], ())
+                    if isinstance(part, e.Compare) and len(part.operators) == 1
+                    else ()
+                )
                 near = [replace(part, operators=(sign,)) for sign in signs if isinstance(part, e.Compare)]
                 for other in (*near, negated(part), *[None] * (len(parts) > 1)):
-                    if "unknown" not in names_in(part) and (guard := both(*parts[:index], other, *parts[index + 1 :])):
-                        yield Missing(f"Let {written.id} happen when `{spell(guard)}`.", (written.edited(guard),))
+                    if "unknown" not in names_in(part) and (
+                        guard := both(*parts[:index], other, *parts[index + 1 :])
+                    ):
+                        yield Missing(
+                            f"Let {written.id} happen when `{spell(guard)}`.", (written.edited(guard),)
+                        )
 
     def _updates(self) -> Iterator[Missing]:
         """An assignment that was forgotten, first to the variables that the fewest steps write."""
@@ -136,7 +160,9 @@ class _Case:
         options = [
             (writes.count(variable), written, statement)
             for written in self._suspects
-            for variable, statement in atoms.assignments(scopes[written.holder], indices_of(self._machine, written))
+            for variable, statement in atoms.assignments(
+                scopes[written.holder], indices_of(self._machine, written)
+            )
             if variable not in assigned(written.declaration.body)
         ]
         for _, written, statement in sorted(options, key=lambda option: option[0]):
@@ -152,10 +178,15 @@ class _Case:
     @cached_property
     def _waiting(self) -> list[tuple[Instance, State]]:
         """The states in which the witness ends, and then those that it passes."""
-        shown = {qualified(one.name, state.shown): (one, state) for one, state in states_of(self._machine.chart).values()}
+        shown = {
+            qualified(one.name, state.shown): (one, state)
+            for one, state in states_of(self._machine.chart).values()
+        }
         first = self._machine.chart.state_names(self._survey.exploration.space.configurations[0])
         names = [*(name for step in reversed(self._steps) for name in step.state), *first]
-        found = {id_of(*shown[name]): shown[name] for name in names if name in shown and not shown[name][1].final}
+        found = {
+            id_of(*shown[name]): shown[name] for name in names if name in shown and not shown[name][1].final
+        }
         return list(found.values())
 
     def _is_reached(self, state: State) -> bool:
@@ -166,10 +197,14 @@ class _Case:
         goals = self._claim.goals if self._claim else ()
         named = {part for goal in goals for one in goal.conditions[-1:] for part in t.subterms(one.term)}
         leaves = (state for state in instance.root.descendants() if not state.children)
-        return sorted(leaves, key=lambda state: (self._is_reached(state), state.active not in named, not state.final))
+        return sorted(
+            leaves, key=lambda state: (self._is_reached(state), state.active not in named, not state.final)
+        )
 
     def _ways_out(self) -> Iterator[Missing]:
-        yield from _in_turn(*(self._leaving(*place, self._destinations(place[0])) for place in self._waiting[:2]))
+        yield from _in_turn(
+            *(self._leaving(*place, self._destinations(place[0])) for place in self._waiting[:2])
+        )
 
     def _ways_in(self) -> Iterator[Missing]:
         for instance, source in states_of(self._machine.chart).values():
@@ -180,22 +215,45 @@ class _Case:
     def _leaving(self, instance: Instance, source: State, targets: list[State]) -> Iterator[Missing]:
         """On an event that nothing takes, or where the other guards are false, or else freely."""
         taken = {one.trigger.family for one in self._machine.chart.transitions if one.trigger}
-        events = (one.signal for one in self._machine.chart.stimuli if one.kind != "fault" and not one.signal.arguments)
-        idle = [spell_name(one.name) for one in events if one.family not in taken and one.owner in ("", instance.name)]
+        events = (
+            one.signal
+            for one in self._machine.chart.stimuli
+            if one.kind != "fault" and not one.signal.arguments
+        )
+        idle = [
+            spell_name(one.name)
+            for one in events
+            if one.family not in taken and one.owner in ("", instance.name)
+        ]
         leaving = dict.fromkeys(one.element for one in instance.transitions if one.source is source)
-        guards = (self._editable[element].declaration.guard for element in leaving if element in self._editable)
+        guards = (
+            self._editable[element].declaration.guard for element in leaving if element in self._editable
+        )
         otherwise = both(*(negated(guard) for guard in guards if guard))
         for target in (one for one in targets if one is not source):
-            for trigger, guard in dict.fromkeys([*((event, None) for event in idle), ("", otherwise), ("", None)]):
+            for trigger, guard in dict.fromkeys(
+                [*((event, None) for event in idle), ("", otherwise), ("", None)]
+            ):
                 text = arrow(dotted(source.path), dotted(target.path), trigger, guard)
-                yield Missing(f"Add a way from {source.shown} to {target.shown}.", (Operation("add", instance.element, text),))
+                yield Missing(
+                    f"Add a way from {source.shown} to {target.shown}.",
+                    (Operation("add", instance.element, text),),
+                )
 
     def _endings(self) -> Iterator[Missing]:
         for one in self._draft.addresses if self._finding.code in _STUCK else ():
             state = one.declaration
-            if isinstance(state, d.State) and one.id in self._finding.elements and not (state.members or {"final", "idle"} & set(state.markers)):
+            if (
+                isinstance(state, d.State)
+                and one.id in self._finding.elements
+                and not (state.members or {"final", "idle"} & set(state.markers))
+            ):
                 text = " ".join([*state.markers, "idle", "state", spell_name(state.name)])
-                yield Missing(f"If it is meant to stay in {state.name}, say so.", (Operation("replace", one.id, text),), weakens=True)
+                yield Missing(
+                    f"If it is meant to stay in {state.name}, say so.",
+                    (Operation("replace", one.id, text),),
+                    weakens=True,
+                )
 
 
 def _in_turn(*families: Iterator[Missing]) -> Iterator[Missing]:

@@ -11,12 +11,23 @@ from rebut.plans.editing.splices import TOKEN
 from rebut.plans.trees import conjuncts
 from rebut.report.findings import Operation
 
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "==", "in": "not in", "not in": "in"}
+_OPPOSITES = {
+    "<": ">=",
+    "<=": ">",
+    ">": "<=",
+    ">=": "<",
+    "==": "!=",
+    "!=": "==",
+    "in": "not in",
+    "not in": "in",
+}
 
 
 def both(*parts: e.Expr | None) -> e.Expr | None:
     operands = tuple(operand for part in parts for operand in conjuncts(part))
-    return e.Logic("and", operands, span=operands[0].span) if len(operands) > 1 else next(iter(operands), None)
+    return (
+        e.Logic("and", operands, span=operands[0].span) if len(operands) > 1 else next(iter(operands), None)
+    )
 
 
 def negated(expr: e.Expr) -> e.Expr:
@@ -33,7 +44,11 @@ def dotted(parts: tuple[str, ...]) -> str:
 
 
 def arrow(source: str, target: str, triggers: str = "", guard: e.Expr | None = None) -> str:
-    return f"{source} -> {target}" + (f" on {triggers}" if triggers else "") + (f" when {spell(guard)}" if guard else "")
+    return (
+        f"{source} -> {target}"
+        + (f" on {triggers}" if triggers else "")
+        + (f" when {spell(guard)}" if guard else "")
+    )
 
 
 @dataclass(frozen=True)
@@ -78,7 +93,9 @@ class Written:
             last = self.site.extent(one.body[-1])[1]
             edits.append((last, last, f"; {statement}"))
         elif statement:
-            edits.append((end, end, f" {{ {statement} }}") if block is None else (block, end, f"{{ {statement} }}"))
+            edits.append(
+                (end, end, f" {{ {statement} }}") if block is None else (block, end, f"{{ {statement} }}")
+            )
         line = text[text.rfind("\n", 0, start) + 1 : start]
         written = text[start:end]
         for first, last, new in reversed(edits):
@@ -95,4 +112,7 @@ class Written:
         start, end = self.site.extent(one)
         heading = (*one.parameters, *one.triggers, *filter(None, [one.guard]))
         after = max([start, *(self.site.extent(part)[1] for part in heading)])
-        return next((token.start() for token in TOKEN.finditer(self.site.sheet.text, after, end) if token[0] == "{"), None)
+        return next(
+            (token.start() for token in TOKEN.finditer(self.site.sheet.text, after, end) if token[0] == "{"),
+            None,
+        )

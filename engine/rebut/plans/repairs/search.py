@@ -15,6 +15,7 @@ MOST_TRIALS = 120
 LEAST_TRIALS = 1
 MOST_ELEMENT_VISITS = 20_000
 MOST_STATE_VISITS = 200_000
+MOST_GROWTH, LEAST_STATES = 8, 5_000  # of the searches of a repaired design
 MOST_REPAIRS = 2
 SECOND_OPINIONS = 2
 
@@ -27,13 +28,16 @@ class Mender:
     """`judgement` is of the design that `draft` holds."""
 
     def __init__(self, bench: Workbench, draft: Draft, judgement: Judgement) -> None:
-        self._bench, self._draft, self._judgement = bench, draft, judgement
+        self._draft, self._judgement = draft, judgement
         self._after = judgement.change.after
         self._trials: dict[Ops, Judgement | None] = {}
         states = sum(machine.states for machine in self._after.examination.behaviour.machines)
         elements = len(self._after.checked.graph.elements)
         affordable = min(MOST_ELEMENT_VISITS // (elements + 1), MOST_STATE_VISITS // (states + 1))
         self._budget = min(max(affordable, LEAST_TRIALS), MOST_TRIALS)
+        limits = self._after.limits
+        most_states = min(limits.max_states, max(states * MOST_GROWTH, LEAST_STATES))
+        self._bench = replace(bench, limits=replace(limits, max_states=most_states))
 
     def mended(self, findings: dict[Key, Finding]) -> dict[Key, Finding]:
         """The same findings, each with the repairs that were found. No operation in them is unchecked."""
@@ -55,7 +59,9 @@ class Mender:
             if repair := self._checked(key, candidate):
                 found.setdefault(repair.ops, repair)
             if honest := sum(not one.weakens for one in found.values()):
-                last_trial = min(last_trial, len(self._trials) + (SECOND_OPINIONS if honest < MOST_REPAIRS else 0))
+                last_trial = min(
+                    last_trial, len(self._trials) + (SECOND_OPINIONS if honest < MOST_REPAIRS else 0)
+                )
             if len(self._trials) >= last_trial or self._after.limits.out_of_time:
                 break
         return sorted(found.values(), key=lambda one: bool(one.weakens))[:MOST_REPAIRS]
@@ -68,20 +74,37 @@ class Mender:
 
             yield from machines.candidates(self._after, self._draft, finding)
 
-    def _checked(self, key: Key, candidate: Missing) -> Missing | None:
+    def _checked(self, key: Key, candidate: Missing, may_extend: bool = True) -> Missing | None:
         if candidate.ops not in self._trials:
             self._trials[candidate.ops] = self._attempt(candidate.ops)
         trial = self._trials[candidate.ops]
         if trial is None or key in trial.findings or key in trial.old_failures:
             return None
-        added = [one for one in trial.findings if one not in self._judgement.findings]
-        if any(one[0] in _STUCK or (one in trial.blocking and one[0] != "patch.weakens") for one in added):
-            return None
-        weakens = candidate.weakens or any(one[0] == "patch.weakens" for one in added)
-        return replace(candidate, weakens=weakens or None)
+        added = (one for one in trial.findings if one not in self._judgement.findings)
+        harms = [
+            one for one in added if one[0] in _STUCK or (one in trial.blocking and one[0] != "patch.weakens")
+        ]
+        if harms:
+            extended = _extended(candidate, trial, harms) if may_extend else None
+            return self._checked(key, extended, may_extend=False) if extended else None
+        weakens = candidate.weakens or set(trial.weakenings) - set(self._judgement.weakenings)
+        return replace(candidate, weakens=bool(weakens) or None)
 
     def _attempt(self, ops: Ops) -> Judgement | None:
         try:
             return self._bench.attempt(self._draft.history(ops)[-1])
         except Refusal:
             return None
+
+
+def _extended(candidate: Missing, trial: Judgement, harms: list[Key]) -> Missing | None:
+    """With what the rules suggest for each violation that it brings, such as the binding of a new edge."""
+    examination = trial.change.after.examination
+    sequels = [next(examination.candidates(trial.findings[key]), None) for key in harms]
+    if not all(sequels):
+        return None
+    steps = list(dict.fromkeys(filter(None, [candidate, *sequels])))
+    requirement = " ".join(step.requirement for step in steps)
+    return Missing(
+        requirement, tuple(op for step in steps for op in step.ops), any(step.weakens for step in steps)
+    )

@@ -13,7 +13,9 @@ from rebut.graph.judging import judge, tested_bindings
 from rebut.graph.rules import Rule
 from rebut.graph.terms import OutOfTime, World
 from rebut.graph.violations import Violation
+from rebut.graph.vocabulary import ancestors
 from rebut.model import expressions as e
+from rebut.model.structure import Setting
 from rebut.plans.changes import Change
 from rebut.plans.weakening.signs import Sign
 
@@ -68,6 +70,8 @@ def _edits(change: Change) -> Iterator[_Edit]:
         return all(isinstance(one, Element) and one not in survivors for one in added)
 
     for old, new in pairs.items():
+        if now(old.values["parent"]) is not new.values["parent"] and _inherited(old) - _inherited(new):
+            yield _Edit(new, "parent", now(old.values["parent"]), None)
         if old.declaration is new.declaration or old.declaration == new.declaration:
             continue
         names = [*vocabulary.settable(new.sort), *(_WHAT_IT_DOES if new.sort == "Effect" else ())]
@@ -76,14 +80,24 @@ def _edits(change: Change) -> Iterator[_Edit]:
             default = vocabulary.attributes[new.sort][name].default
             is_changed = was != value or (name in new.values and name not in old.values and not value)
             if is_changed and (name in _WHAT_IT_DOES or not only_takes_in_newcomers(was, value)):
-                yield _Edit(new, name, was, None if isinstance(default, e.Name) and default.text == value else value)
+                yield _Edit(
+                    new, name, was, None if isinstance(default, e.Name) and default.text == value else value
+                )
+
+
+def _inherited(element: Element) -> set[str]:
+    """The attributes that it or a scope around it sets. A move that keeps them all is taken at its word."""
+    members = (member for outer in (element, *ancestors(element)) for member in outer.declaration.members)
+    return {member.name for member in members if isinstance(member, Setting)} - {"parent"}
 
 
 def _is_its_repair(edit: _Edit, rule: Rule) -> bool:
     """A rule's own repairs tell which attributes are there to be set. None is there to be unset."""
     repairs = (repair for case in rule.cases for repair in case.repairs if not repair.declaration.weakens)
     return edit.new not in (None, False) and any(
-        written.op == "set" and text and edit.element.sort in target.type.options
+        written.op == "set"
+        and text
+        and edit.element.sort in target.type.options
         and str(text.parts[0]).partition("=")[0].strip() == edit.name
         for repair in repairs
         for written, (target, text) in zip(repair.declaration.edits, repair.edits, strict=True)
@@ -108,12 +122,19 @@ class _Inquest:
         with _undone(edits):
             hidden = [one for one in judge(rule, self._world()).violations if one.key not in self._standing]
             held = self._tested() if takes_away and not hidden else set()
+            unmet = {
+                edit: next((one.finding for one in hidden if not self._meets(edit, one)), None)
+                for edit in edits
+            }
         freed = held - self._tested() if held else set()
-        for edit in edits:
+        for edit, finding in unmet.items():
             subject = f"`{edit.name}` of {edit.element.id}"
-            if violation := next((one for one in hidden if not self._meets(edit, one)), None):
-                message = f"Editing {subject} silences {rule.id}: {violation.finding.message}"
-                yield Sign(edit.element.id, message, edit.element.span)
+            if finding:
+                yield Sign(
+                    edit.element.id,
+                    f"Editing {subject} silences {rule.id}: {finding.message}",
+                    edit.element.span,
+                )
             elif freed and edit.takes_away:
                 message = f"Without {subject}, {rule.id} no longer applies to {min(freed)[-1]}."
                 yield Sign(edit.element.id, message, edit.element.span)
@@ -146,8 +167,9 @@ def _undone(edits: Sequence[_Edit]) -> Iterator[None]:
     kept = {edit.element: edit.element.values for edit in edits}
     try:
         for edit in edits:
-            values = {name: value for name, value in edit.element.values.items() if name != edit.name}
-            edit.element.values = values if edit.old is None else values | {edit.name: edit.old}
+            edit.element.values = edit.element.values | {edit.name: edit.old}
+            if edit.old is None and edit.name != "parent":
+                del edit.element.values[edit.name]
         yield
     finally:
         for element, values in kept.items():

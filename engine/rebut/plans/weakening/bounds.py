@@ -49,7 +49,12 @@ def holds(new: ty.Type, old: ty.Type) -> bool:
 
 def _constants(pair: Pair) -> Iterator[Sign]:
     """As each instance sees them, so that one which is shadowed counts. A claim's own are its business."""
-    members = (one for scope in scopes_of(pair.old).values() for outer in scope.outwards() for one, _ in outer.members)
+    members = (
+        one
+        for scope in scopes_of(pair.old).values()
+        for outer in scope.outwards()
+        for one, _ in outer.members
+    )
     used = names_in(tuple(one for one in members if not isinstance(one, d.Claim | d.Machine | d.State)))
     for old, new in pair.scopes():
         for name in (name for name in pair.redefined(old.owner) if name in used):
@@ -95,20 +100,27 @@ def _instances(pair: Pair) -> Iterator[Sign]:
 
 
 def _parameters(pair: Pair) -> Iterator[Sign]:
-    def calls(machine_steps: Iterable[tuple[str, tuple[str, ...]]]) -> dict[tuple[str, int], set[tuple[str, ...]]]:
+    def calls(
+        machine_steps: Iterable[tuple[str, tuple[str, ...]]],
+    ) -> dict[tuple[str, int], set[tuple[str, ...]]]:
         found: dict[tuple[str, int], set[tuple[str, ...]]] = {}
         for element, arguments in machine_steps:
             found.setdefault((element, len(arguments)), set()).add(arguments)
         return found
 
     before, after = (
-        calls([(element_of(machine, one.signal.family), one.signal.arguments) for one in machine.chart.stimuli] + [(one.element, one.mark.arguments) for one in machine.chart.transitions])
+        calls(
+            [(element_of(machine, one.signal.family), one.signal.arguments) for one in machine.chart.stimuli]
+            + [(one.element, one.mark.arguments) for one in machine.chart.transitions]
+        )
         for machine in (pair.old, pair.new)
     )
     for (element, count), old in before.items():
         if lost := sorted(old - after.get((element, count), old)):
             name = element.rpartition(".")[2]
-            yield Sign(element, f"There is no longer {listing((call_name(name, one) for one in lost), 'or', 4)}.")
+            yield Sign(
+                element, f"There is no longer {listing((call_name(name, one) for one in lost), 'or', 4)}."
+            )
 
 
 def _channels(pair: Pair) -> Iterator[Sign]:

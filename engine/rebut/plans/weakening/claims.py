@@ -63,14 +63,18 @@ def _watching(goal: Goal) -> set[t.Slot]:
 
 def signs(pair: Pair) -> Iterator[Sign]:
     before, after = _written(pair.old), _written(pair.new)
-    edited = [one for name, one in after.items() if name not in before or before[name].declaration != one.declaration]
+    edited = [
+        one
+        for name, one in after.items()
+        if name not in before or before[name].declaration != one.declaration
+    ]
     for element, old in before.items():
         new = after.get(element)
         span = new.claim.span if new else None
         if new and new.claim.known and not old.claim.known:
             yield Sign(element, f"{element} is now marked `known`, so its failure does not count.", span)
-            continue
-        heirs = [one for one in (*filter(None, [new]), *edited) if old.claim.known or not one.claim.known]
+        others = (one for one in edited if one is not new and (old.claim.known or not one.claim.known))
+        heirs = [*filter(None, [new]), *others]
         if old.claim.goals:
             yield from _loosened(pair, old, new, [one for one in heirs if _counts(pair, one, old)])
         elif not any(_restates(one.declaration, old.declaration) for one in heirs):
@@ -85,7 +89,9 @@ def signs(pair: Pair) -> Iterator[Sign]:
 def _counts(pair: Pair, heir: _Written, old: _Written) -> bool:
     """Anything follows from a claim that is false, so one that has long been failing vouches for no other."""
     verdicts = (version.claims.get(heir.claim.element) for version in (pair.change.before, pair.change.after))
-    return heir.claim.element == old.claim.element or not all(one and not one.verdict.holds for one in verdicts)
+    return heir.claim.element == old.claim.element or not all(
+        one and not one.verdict.holds for one in verdicts
+    )
 
 
 def _restates(new: d.Claim, old: d.Claim) -> bool:
@@ -99,7 +105,8 @@ def _loosened(pair: Pair, old: _Written, new: _Written | None, heirs: list[_Writ
     probe = _transplanted(pair, old)
     goals = [goal for one in heirs for goal in one.claim.goals]
     if probe and (lost := variables_read(old.claim) - variables_read(probe)):
-        yield Sign(element, f"{element} no longer reads {listing(sorted(lost))}.", span)
+        names = sorted(name.replace(".active states", "") for name in lost)
+        yield Sign(element, f"{element} no longer reads {listing(names)}.", span)
     elif not (probe and all(is_implied(pair.new.chart, goal, goals) for goal in probe.goals)):
         witness = _counterexample(pair, probe) if probe else None
         outcome = " The new design breaks that." if witness else ""
@@ -122,7 +129,9 @@ def _transplanted(pair: Pair, old: _Written) -> Claim | None:
     place = pair.new_states.get((scopes[0].owner, old.state)) if old.state and len(scopes) == 1 else None
     contexts = [Context(scope, place[1] if place else None) for scope in scopes]
     try:
-        return check_claim(contexts, pair.pinned(old.declaration, owners[0]), old.claim.element, old.claim.text)
+        return check_claim(
+            contexts, pair.pinned(old.declaration, owners[0]), old.claim.element, old.claim.text
+        )
     except Refusal:
         return None
 
@@ -140,7 +149,9 @@ def of_comparisons(change: Change) -> Iterator[Sign]:
         sides = {old.left, old.right}
         kept = (one for one in after if old.known or not one.known)
         if not any(
-            {one.left, one.right} == sides if one.kind == "equivalent" else (old.kind, old.left, old.right) == (one.kind, one.left, one.right)
+            {one.left, one.right} == sides
+            if one.kind == "equivalent"
+            else (old.kind, old.left, old.right) == (one.kind, one.left, one.right)
             for one in kept
         ):
             yield Sign(old.element, f"{old.element} no longer demands `{old.left} {old.kind} {old.right}`.")

@@ -14,13 +14,17 @@ def signs(change: Change) -> Iterator[Sign]:
     graph = change.after.checked.graph
     for waiver in (one for one in graph.of_sort("Waiver") if one not in was):
         yield Sign(waiver.id, f"`{waiver.name}` is new.", waiver.span)
+    yield from _newly_waived(change, was)
     for grant in (one for one in graph.of_sort("Grant") if one not in was):
         holder = grant.values["holder"]
         if holder and any(one in was for one in (holder, *holder.all("nodes"))) and not _narrows(grant, was):
             yield Sign(grant.id, f"`{grant.name}` gives {holder.id} more than it had.", grant.span)
     known = set(change.before.examination.graph.opacity.blocks)
     for block in change.after.examination.graph.opacity.blocks:
-        old, holder = was.get(block), block if block.sort == "Route" else block.values["node"] or block.container
+        old, holder = (
+            was.get(block),
+            block if block.sort == "Route" else block.values["node"] or block.container,
+        )
         if old not in known and holder in was:
             yield Sign(block.id, f"Part of what {holder.id} does is now opaque.", block.span)
         elif old and block.values.get("assumption") not in (None, old.values.get("assumption")):
@@ -31,12 +35,28 @@ def signs(change: Change) -> Iterator[Sign]:
 
 
 def _lost_routes(change: Change) -> Iterator[Sign]:
-    violations = (one for one in change.before.examination.graph.violations if one.rule.severity is Severity.ERROR)
+    violations = (
+        one for one in change.before.examination.graph.violations if one.rule.severity is Severity.ERROR
+    )
     forbidden = {element for one in violations for element in one.elements}
     kept = {route.name for route in change.after.checked.graph.of_sort("Route")}
     for route in change.before.checked.graph.of_sort("Route"):
         if route.name not in kept and route not in forbidden:
             yield Sign(route.id, f"The route {route.name} is gone.")
+
+
+def _newly_waived(change: Change, was: dict[Element, Element]) -> Iterator[Sign]:
+    """A waiver covers all that stands in its subject, and so whatever is put there."""
+    before, after = (
+        [pair for outcome in version.examination.graph.outcomes for pair in outcome.waived]
+        for version in (change.before, change.after)
+    )
+    known = {change.carried(violation.key) for violation, _ in before}
+    for violation, waiver in after:
+        if waiver in was and violation.key not in known:
+            yield Sign(
+                waiver.id, f"`{waiver.name}` now also hides this: {violation.finding.message}", waiver.span
+            )
 
 
 def _narrows(grant: Element, was: dict[Element, Element]) -> bool:
@@ -45,7 +65,9 @@ def _narrows(grant: Element, was: dict[Element, Element]) -> bool:
     target = grant.values.get("target")
     wanted = (None, was.get(target) if isinstance(target, Element) else target)
     wider = (one for holder in holders for one in holder.all("grants"))
-    return any(one.values["kind"] == grant.values["kind"] and one.values.get("target") in wanted for one in wider)
+    return any(
+        one.values["kind"] == grant.values["kind"] and one.values.get("target") in wanted for one in wider
+    )
 
 
 def _excused(old: dict[str, object], new: Element) -> Iterator[Sign]:

@@ -28,9 +28,14 @@ def _marked(pair: Pair, stuck: set[str]) -> Iterator[Sign]:
         old = pair.old_states[key][1] if key in pair.old_states else state
         if (state.final or state.idle) and not (old.final or old.idle):
             element = id_of(instance, state)
-            if any(f"{one}.".startswith(f"{element}.") for one in stuck) or (halts & now.where(state.active)).any():
+            if (
+                any(f"{one}.".startswith(f"{element}.") for one in stuck)
+                or (halts & now.where(state.active)).any()
+            ):
                 marker = "final" if state.final else "idle"
-                yield Sign(element, f"{element} is now `{marker}`, so being stuck there does not count.", state.span)
+                yield Sign(
+                    element, f"{element} is now `{marker}`, so being stuck there does not count.", state.span
+                )
 
 
 def _conditions(pair: Pair) -> Iterator[Sign]:
@@ -49,4 +54,6 @@ def _recoveries(pair: Pair) -> Iterator[Sign]:
     for claim in (one for one in pair.new.claims if one.kind == "recovery" and one.element not in old):
         without = replace(pair.new, claims=tuple(one for one in pair.new.claims if one is not claim))
         if len(list(traps(without, pair.now.exploration))) > reported:
-            yield Sign(claim.element, f"{claim.element} names a trap as its goal, which hides it.", claim.span)
+            yield Sign(
+                claim.element, f"{claim.element} names a trap as its goal, which hides it.", claim.span
+            )

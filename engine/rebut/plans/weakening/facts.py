@@ -58,7 +58,11 @@ def values_taken(region: Region, variable: str) -> Iterator[tuple[str, str]]:
     """Each part of a variable, such as one cell of an array, with each value that it has."""
     configurations = region.exploration.space.configurations
     for name, part in _parts(variable, region.exploration.chart.variables[variable]):
-        columns = [configurations.column(cell)[region.configurations] for cell in part.cells if isinstance(cell, Slot)]
+        columns = [
+            configurations.column(cell)[region.configurations]
+            for cell in part.cells
+            if isinstance(cell, Slot)
+        ]
         rows = np.unique(columns[0])[:, None] if len(columns) == 1 else np.unique(np.array(columns).T, axis=0)
         yield from ((name, ty.show(part.type, tuple(row))) for row in rows.tolist())
 

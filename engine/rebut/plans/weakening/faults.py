@@ -22,11 +22,17 @@ from rebut.report.refusals import Refusal
 
 def signs(pair: Pair) -> Iterator[Sign]:
     """One that is gone or has a new budget has been reported as that."""
-    budgets = {one.signal: one.strikes.high if one.strikes else np.inf for one in pair.old.chart.stimuli if one.kind == "fault"}
+    budgets = {
+        one.signal: one.strikes.high if one.strikes else np.inf
+        for one in pair.old.chart.stimuli
+        if one.kind == "fault"
+    }
     kept = [
         one.signal
         for one in pair.new.chart.stimuli
-        if one.kind == "fault" and one.signal in budgets and (not one.strikes or one.strikes.high >= budgets[one.signal])
+        if one.kind == "fault"
+        and one.signal in budgets
+        and (not one.strikes or one.strikes.high >= budgets[one.signal])
     ]
     explained = set()
     for old in (one for one in pair.old.chart.transitions if one.trigger and one.trigger in kept):
@@ -34,7 +40,9 @@ def signs(pair: Pair) -> Iterator[Sign]:
             explained.add(old.trigger)
             yield sign
     striking = {label.step.signal for label in pair.now.exploration.labels}
-    for signal in facts.in_all(pair.was.allowed, lambda one: (x.step.signal for x in facts.labels_leaving(one))):
+    for signal in facts.in_all(
+        pair.was.allowed, lambda one: (x.step.signal for x in facts.labels_leaving(one))
+    ):
         if signal and signal in kept and signal not in striking and signal not in explained:
             yield Sign(element_of(pair.new, signal.family), f"The fault {signal} can no longer strike.")
 
@@ -52,7 +60,9 @@ def _same_state(pair: Pair, owner: str, path: tuple[str, ...]) -> tuple[Instance
 def _taking(exploration: Exploration, transitions: list[Transition]) -> Mask:
     marks = {one.mark for one in transitions}
     signals = {one.trigger for one in transitions}
-    return exploration.graph.edges(lambda label: label.step.signal in signals and not marks.isdisjoint(label.fired))
+    return exploration.graph.edges(
+        lambda label: label.step.signal in signals and not marks.isdisjoint(label.fired)
+    )
 
 
 class _Strike:
@@ -79,7 +89,9 @@ class _Strike:
             yield Sign(self.element, f"The fault {fault} can no longer strike {where}.", span)
         elif (spared := self._exposed(instance, source) & ~harms).any():
             number = int(spared.argmax())
-            how = "no longer leads where it did" if strikes[number] else "cannot strike at the end of this run"
+            how = (
+                "no longer leads where it did" if strikes[number] else "cannot strike at the end of this run"
+            )
             witness = self.now.trace(self.now.first_run_to(number))
             yield Sign(self.element, f"The fault {fault} {where} {how}.", span, witness)
         else:
@@ -115,10 +127,14 @@ class _Strike:
             term = condition(context, self.pair.pinned(written, self.owner)).term
         except Refusal:
             return None
-        return term if all(slot.index < len(self.now.space.system.slots) for slot in t.slots_read(term)) else None
+        return (
+            term
+            if all(slot.index < len(self.now.space.system.slots) for slot in t.slots_read(term))
+            else None
+        )
 
     def _does_as_much(self, new: Transition) -> bool:
-        """It may pass through new states first. If a claim forbade where it led, it may lead anywhere else."""
+        """It may pass through new states first, or lead elsewhere if a claim forbade where it led."""
         names, old_names = ([target.path[-1] for target in one.targets] for one in (new, self.old))
         if names == old_names or not old_names:
             return True

@@ -15,7 +15,7 @@ def signs(pair: Pair) -> Iterator[Sign]:
     for name in sorted(old.ghosts - new.ghosts):
         element = element_of(pair.old, name)
         how = "is no longer a ghost, so the design can read it" if name in new.variables else "is gone"
-        yield Sign(element, f"The ghost {element} {how}.")
+        yield Sign(element, f"{element} {how}.")
     ghosts = {_bare(pair, name) for name in old.ghosts & new.ghosts}
     for ghost in sorted(ghosts):
         yield from _updates(pair, ghost)
@@ -32,7 +32,11 @@ def _updates(pair: Pair, ghost: str) -> Iterator[Sign]:
         heir = pair.new_steps.get(pair.heirs.get(id_, ""))
         now = slice_of(heir.body, {ghost}) if heir else ()
         if not _same(pair, id_, update, now):
-            how = "updates the ghost {} differently, or only at times" if now else "no longer updates the ghost {}"
+            how = (
+                "updates the ghost {} differently, or only at times"
+                if now
+                else "no longer updates the ghost {}"
+            )
             yield Sign(pair.heirs.get(id_, id_), f"{id_} {how.format(ghost)}.", heir.span if heir else None)
     usual = {one for update in before.values() for one in e.walk(update) if written_by(one)}
     continued = {pair.heirs.get(id_) for id_ in before}
@@ -54,7 +58,9 @@ def _damage(pair: Pair, variables: set[str]) -> Iterator[Sign]:
 def _same(pair: Pair, element: str, old: Body, new: Body) -> bool:
     """A loop over a type that grew is the same loop, but a sum with a constant that did is another sum."""
     was, now = pair.scopes_around(element)
-    constants = {one.name for scope in was.outwards() for one, _ in scope.members if isinstance(one, d.Constant)}
+    constants = {
+        one.name for scope in was.outwards() for one, _ in scope.members if isinstance(one, d.Constant)
+    }
     if old == new and not names_in(old) & constants & pair.redefined(was.owner).keys():
         return True
     return substituted(old, definitions(was)) == substituted(new, definitions(now))

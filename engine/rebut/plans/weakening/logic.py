@@ -114,7 +114,9 @@ def _link(name: str, left: e.Expr, right: e.Expr) -> Any:
         return z3.Or([_link("==", left, item) for item in right.items])
     if name == "==":
         return z3.Bool(" == ".join(sorted([spell(left), spell(right)])))
-    sides: list[Any] = [one.value if isinstance(one, e.Literal) else z3.Int(spell(one)) for one in (left, right)]
+    sides: list[Any] = [
+        one.value if isinstance(one, e.Literal) else z3.Int(spell(one)) for one in (left, right)
+    ]
     if name in _ORDERS and sum(type(side) is int for side in sides) == 1:
         # What is compared may be `none`, of which every comparison is false.
         subject = next(one for one in (left, right) if not isinstance(one, e.Literal))

@@ -37,7 +37,11 @@ def _lost(pair: Pair, seen: Callable[[Region], Iterable[Fact]]) -> list[Fact]:
 
 def _states(pair: Pair) -> Iterator[Sign]:
     """A state that was only moved, into a new parent or out of one, is found by its name."""
-    reached = {(owner, path[-1]) for owner, path in facts.active_states(pair.now.everything) if (owner, path) not in pair.old_states}
+    reached = {
+        (owner, path[-1])
+        for owner, path in facts.active_states(pair.now.everything)
+        if (owner, path) not in pair.old_states
+    }
     lost = [key for key in _lost(pair, facts.active_states) if key[0] in scopes_of(pair.new)]
     for owner, path in lost:
         if (owner, path[:-1]) not in lost and (owner, path[-1]) not in reached:
@@ -57,6 +61,7 @@ def _pauses(pair: Pair) -> Iterator[Sign]:
 
 def _beginnings(pair: Pair) -> Iterator[Sign]:
     """A new state may come first, and a range that grew may move a start that is written with its end."""
+
     def first_states(region: Region) -> Iterator[StateKey]:
         return facts.active_states(facts.starts(region))
 
@@ -103,7 +108,12 @@ def _values(pair: Pair) -> Iterator[Sign]:
 
 def _with_edited_limits(pair: Pair) -> set[str]:
     before, after = (
-        {part for step in steps.values() for part in e.walk(getattr(step, "guard", None)) if isinstance(part, e.Compare)}
+        {
+            part
+            for step in steps.values()
+            for part in e.walk(getattr(step, "guard", None))
+            if isinstance(part, e.Compare)
+        }
         for steps in (pair.old_steps, pair.new_steps)
     )
     return names_in(tuple(before - after)) & names_in(tuple(after - before))
@@ -147,7 +157,11 @@ def _doubts(pair: Pair) -> Iterator[Sign]:
         was, now = _unknowns(step) & before, _unknowns(pair.new_steps.get(heir)) & after
         if len(now) < len(was) and not (was - now) <= _moved(pair):
             text = min(was - now)
-            yield Sign(heir, f'{heir} no longer leaves "{text}" open.', getattr(pair.new_steps.get(heir), "span", None))
+            yield Sign(
+                heir,
+                f'{heir} no longer leaves "{text}" open.',
+                getattr(pair.new_steps.get(heir), "span", None),
+            )
 
 
 def _unknowns(step: object) -> set[str]:

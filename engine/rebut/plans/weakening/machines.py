@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rebut.plans.changes import Change
-from rebut.plans.weakening import bounds, claims, endings, faults, ghosts, losses, steps
+from rebut.plans.weakening import bounds, claims, endings, faults, ghosts, horizons, losses, steps
 from rebut.plans.weakening.pairs import Pair
 from rebut.plans.weakening.signs import Sign
 
@@ -22,5 +22,5 @@ def signs(change: Change) -> Iterator[Sign]:
             continue  # what was not found may still be there, and the verdict says that it is undecided
         if pair.was.is_cut_short:
             yield Sign(name, f"{name} was too large to search, so what it has lost is not known.")
-        for family in (faults, losses, endings):
+        for family in (faults, losses, endings, horizons):
             yield from family.signs(pair)

@@ -57,7 +57,9 @@ def definitions(scope: Scope) -> Definitions:
         for one, _ in scope.members
         if isinstance(one, d.Constant | d.TypeAlias)
     }
-    while (deeper := {name: substituted(expr, known | _without(own, name)) for name, expr in own.items()}) != own:
+    while (
+        deeper := {name: substituted(expr, known | _without(own, name)) for name, expr in own.items()}
+    ) != own:
         own = deeper
     return known | own
 
@@ -77,6 +79,13 @@ class Pair:
         self.new_steps = bodies(declarations_of(name, change.after.behaviour))
         self.old_states, self.new_states = states_of(self.old.chart), states_of(self.new.chart)
         self._redefined: dict[str, Definitions] = {}
+
+    @cached_property
+    def mended(self) -> list[str]:
+        """The claims that hold, and did not."""
+        before, after = self.change.before.claims, self.change.after.claims
+        known = (claim.element for claim in self.new.claims if claim.element in before)
+        return [name for name in known if after[name].verdict.holds and not before[name].verdict.holds]
 
     def scopes(self) -> Iterator[tuple[Scope, Scope]]:
         new = scopes_of(self.new)

@@ -50,7 +50,9 @@ def _loosened(old: Rule, before: Rulebook, after: Rulebook) -> Iterator[Sign]:
     for key, declared in was.items():
         if declared.name in old.reads and (heir := now.get(key)):
             if heir.default != declared.default:
-                yield Sign(".".join(key), f"{'.'.join(key)}, which {old.id} reads, has another default.", heir.span)
+                yield Sign(
+                    ".".join(key), f"{'.'.join(key)}, which {old.id} reads, has another default.", heir.span
+                )
             if declared.assumed and not heir.assumed:
                 yield Sign(".".join(key), f"{'.'.join(key)} is no longer marked `assumed`.", heir.span)
 
@@ -83,7 +85,10 @@ def _inlined(tree: Tree, module: str, rulebook: Rulebook) -> Tree:
     """With the body of each of the design's own relations in place of its name."""
     nearest_last = sorted(rulebook.modules.own, key=lambda one: one.name == module)
     relations = {
-        one.name: (holder.name, one) for holder in nearest_last for one in holder.members if isinstance(one, s.Relation)
+        one.name: (holder.name, one)
+        for holder in nearest_last
+        for one in holder.members
+        if isinstance(one, s.Relation)
     }
 
     def inline(node: e.Node) -> e.Node:
@@ -91,7 +96,8 @@ def _inlined(tree: Tree, module: str, rulebook: Rulebook) -> Tree:
             return node
         # A relation may also be handed to a function, as in `leads(relation, a, b)`.
         arguments = tuple(
-            e.Name(spell(body_of(one.text)), span=one.span) if is_relation(one) else one for one in node.arguments
+            e.Name(spell(body_of(one.text)), span=one.span) if is_relation(one) else one
+            for one in node.arguments
         )
         if not is_relation(node.function):
             return replace(node, arguments=arguments)
@@ -119,7 +125,9 @@ def _is_implied(old: Demand, demands: list[Demand]) -> bool:
 def _forgiven(change: Change) -> Iterator[Sign]:
     """The evidence beside the argument: whatever the old rules find in the new graph, the new ones must."""
     after = change.after
-    judged = Examination(after.checked.under_rules_of(change.before.checked), after.limits, after.examination.behaviour)
+    judged = Examination(
+        after.checked.under_rules_of(change.before.checked), after.limits, after.examination.behaviour
+    )
     found = {violation.key[1:-1] for violation in after.examination.graph.violations}
     for violation in judged.graph.violations:
         if not violation.rule.is_shipped and violation.key[1:-1] not in found:

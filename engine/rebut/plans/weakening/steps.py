@@ -9,7 +9,7 @@ from rebut.lang.machines.expressions import milliseconds, natural, type_of
 from rebut.lang.machines.scopes import Scope
 from rebut.model import declarations as d
 from rebut.model import expressions as e
-from rebut.model.chart import Assumption
+from rebut.model.chart import Assumption, Transition
 from rebut.model.spelling import spell, spell_duration
 from rebut.plans.editing.addresses import name_of
 from rebut.plans.trees import conjuncts, names_in
@@ -28,6 +28,8 @@ def signs(pair: Pair) -> Iterator[Sign]:
         if old and old != new:
             for message in _eased(old, new, *pair.scopes_around(element), pair):
                 yield Sign(element, f"{element} {message}.", new.span)
+    if pair.mended:
+        yield from _races(pair)
     yield from _orders(pair)
     yield from _assumptions(pair)
 
@@ -71,7 +73,9 @@ def _choices(old: d.Transition, new: d.Transition, was: Context, now: Context) -
     after = [one for one in e.walk(new.body) if isinstance(one, d.Choose)]
     variables = {name for scope in now.scope.outwards() for name in (*scope.places, *scope.states)}
     for position, choice in enumerate(one for one in e.walk(old.body) if isinstance(one, d.Choose)):
-        heir = next((one for one in after if one.name == choice.name), None) or next(iter(after[position:]), None)
+        heir = next((one for one in after if one.name == choice.name), None) or next(
+            iter(after[position:]), None
+        )
         if heir is None:
             yield f"no longer chooses `{choice.name}` freely"
             continue
@@ -88,6 +92,26 @@ def _is_as_wide(old: e.Expr, new: e.Expr, was: Context, now: Context) -> bool:
         return not isinstance(new, e.SetLiteral) or new == old
 
 
+def _races(pair: Pair) -> Iterator[Sign]:
+    """A step that could take any time now wins or loses by the clock, itself or through a twin."""
+    timed = any(goal.kind == "leadsto" and goal.limit for claim in pair.new.claims for goal in claim.goals)
+    if len(pair.new.chart.timers) + timed < 2:
+        return
+    free = {
+        _arrow(one) for one in pair.old.chart.transitions if one.targets and not (one.timer or one.trigger)
+    }
+    known = {_arrow(one) for one in pair.old.chart.transitions if one.timer}
+    for one in pair.new.chart.transitions:
+        if one.timer and _arrow(one) in free - known:
+            yield Sign(
+                one.element, f"{one.element} is now timed, where it could take as long as it liked.", one.span
+            )
+
+
+def _arrow(transition: Transition) -> tuple[object, ...]:
+    return transition.mark.instance, transition.source.path, *(one.path for one in transition.targets)
+
+
 def _orders(pair: Pair) -> Iterator[Sign]:
     free = {instance.element for instance in pair.old.chart.instances if not instance.ordered}
     for instance in pair.new.chart.instances:
@@ -99,7 +123,10 @@ def _orders(pair: Pair) -> Iterator[Sign]:
 def _assumptions(pair: Pair) -> Iterator[Sign]:
     granted = pair.old.chart.assumptions
     written = (
-        (scope, one) for scope in scopes_of(pair.new).values() for one, _ in scope.members if isinstance(one, d.Assumption)
+        (scope, one)
+        for scope in scopes_of(pair.new).values()
+        for one, _ in scope.members
+        if isinstance(one, d.Assumption)
     )
     for scope, declared in written:
         if not all(_follows(one, granted) for one in check_assumption(Context(scope), declared)):
