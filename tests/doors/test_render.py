@@ -77,7 +77,7 @@ def test_users_text_is_never_markup_or_a_control_sequence(tmp_path):
     lines = shown(
         tmp_path,
         Finding.of("lang.type", text, location="a.rebut:1", elements=(text,), fix=text, missing=missing),
-        Finding.of("lang.type", text, invariant=text, location=text, witness=Structural(path=(text,))),
+        Finding.of("lang.type", text, invariant=f"I{text}", location=text, witness=Structural(path=(text,))),
         kind=Extended,
         width=1000,
         summary=text,

@@ -2,21 +2,28 @@
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from rebut.calls import Options
-from rebut.cli.output import Format, answer, progress_line
+from rebut.cli.output import Format, progress_line, settled
+from rebut.cli.views import FormOption, Patched, chosen_form, show_as
 from rebut.project.files import DEFAULT_PATH
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
+from rebut.showing import subject_of
 
 
-def design_command(ask: Callable[..., Report]) -> Callable[..., None]:
-    """Turns `ask(path, options, ...)` into a command. Its further parameters are that command's own."""
+def design_command(
+    ask: Callable[..., Report | Patched], without: Collection[str] = ()
+) -> Callable[..., None]:
+    """Turns `ask(path, options, ...)` into a command. Its further parameters are that command's own.
+
+    It goes `without` some of the shared parameters.
+    """
 
     def command(
         path: Annotated[str, Argument(metavar="PATH", help="A design: a file or a folder.")] = DEFAULT_PATH,
@@ -29,24 +36,25 @@ def design_command(ask: Callable[..., Report]) -> Callable[..., None]:
             Path | None, Option(metavar="DIR", help="The project root, which imports may not leave.")
         ] = None,
         as_json: Format = None,
+        form: FormOption = None,
         **own: Any,
     ) -> None:
         folder, inside = locate(path, root)
+        form, options = chosen_form(form, as_json), Options(root=folder)
 
-        def report() -> Report:
+        def report() -> Report | Patched:
+            options["constants"] = constants_of(settings or [])
             with progress_line() as progress:
-                options = Options(
-                    root=folder,
-                    constants=_constants(settings or []),
-                    max_states=max_states,
-                    timeout=timeout,
-                    progress=progress,
-                )
-                return ask(inside, options, **own)
+                limits = Options(max_states=max_states, timeout=timeout, progress=progress)
+                return ask(inside, options | limits, **own)
 
-        answer(report, as_json, folder)
+        given = settled(report)
+        shown, ops = given if isinstance(given, Patched) else (given, ())
+        show_as(form, shown, subject_of(inside, options, ops))
+        raise Exit(shown.exit_code)
 
     path, *shared, _ = inspect.signature(command).parameters.values()
+    shared = [parameter for parameter in shared if parameter.name not in without]
     _, _, *own = inspect.signature(ask).parameters.values()
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (path, *own, *shared)]
     # Typer reads a command's flags from its signature.
@@ -73,7 +81,7 @@ def locate(path: str, root: Path | None = None) -> tuple[Path, str]:
     return folder, os.path.relpath(written if is_plain else target, folder)
 
 
-def _constants(settings: list[str]) -> dict[str, str]:
+def constants_of(settings: list[str]) -> dict[str, str]:
     constants: dict[str, str] = {}
     for setting in settings:
         name, _, value = map(str.strip, setting.partition("="))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
 
 from typer import Exit, Option
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 1.0
 
+Answer = TypeVar("Answer")
+
 Format = Annotated[
     bool | None,
     Option("--json/--text", help="By default text on a terminal, and JSON otherwise.", show_default=False),
@@ -32,17 +34,22 @@ Format = Annotated[
 
 def answer(ask: Callable[[], Report], as_json: bool | None, root: Path) -> NoReturn:
     """Prints the report that `ask` gives, and exits with its code."""
+    report = settled(ask)
+    show(report, as_json, root)
+    raise Exit(report.exit_code)
+
+
+def settled(ask: Callable[[], Answer]) -> Answer | Report:
+    """What `ask` gives, or a report of why it gave nothing."""
     try:
-        report = ask()
+        return ask()
     except Refusal as refusal:
-        report = Report.refused(refusal)
+        return Report.refused(refusal)
     except Exit:
         raise
     except Exception as error:  # Python's own exit code for this, 1, would mean a refuted claim
         traceback.print_exc()
-        report = crashed(error)
-    show(report, as_json, root)
-    raise Exit(report.exit_code)
+        return crashed(error)
 
 
 def show(report: Report, as_json: bool | None, root: Path) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from rebut.render.plain import plain, spelled, table
-from rebut.render.witnesses import assignments
+from rebut.render.phrases import assignments, spelled
+from rebut.render.plain import plain, table
 from rebut.report.conformance import ConformReport, TraceVerdict
 from rebut.report.simulations import Moment, SimulatedStep, SimulationReport
 from rebut.report.witnesses import Configuration

@@ -1,33 +1,29 @@
 """A finding on a terminal, laid out as a compiler would: the place, the evidence, and what to do."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.text import Text
 
-from rebut.formats.text import decode
-from rebut.project.files import Project
+from rebut.render.phrases import unsaid_invariant
 from rebut.render.plain import indented, plain, table
+from rebut.render.subjects import Place, Subject
 from rebut.render.witnesses import witness
 from rebut.report.findings import Finding, Missing
-from rebut.report.refusals import Refusal
 from rebut.report.verdicts import Severity
 
 STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold blue"}
 
 
 class FindingView:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._lines = cache(self._read_lines)
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
 
     def __call__(self, finding: Finding) -> RenderableType:
         headline = Text.assemble(
             plain(f"{finding.severity}[{finding.code}]", STYLES[finding.severity]),
-            plain(f" {finding.invariant}: ", "bold"),
+            plain(f" {unsaid_invariant(finding)}".rstrip() + ": ", "bold"),
             plain(finding.message),
         )
         return Group(headline, indented(Group(*self._place(finding.location), *_details(finding))))
@@ -36,15 +32,9 @@ class FindingView:
         if not location:
             return
         yield Text.assemble(("--> ", "blue"), plain(location))
-        place = re.fullmatch(r"(.*?):([0-9]+)(?::([0-9]+))?", location)
-        if place and 0 < int(place[2]) <= len(lines := self._lines(place[1])):
-            yield _Excerpt(lines[int(place[2]) - 1], int(place[2]), int(place[3] or 0))
-
-    def _read_lines(self, file: str) -> list[str]:
-        try:
-            return decode(self._project.read(file), file).split("\n")
-        except Refusal:  # an argument or a patch has a place too, but no file
-            return []
+        place = Place.of(location)
+        if (line := self._subject.line_at(place)) is not None:
+            yield _Excerpt(line, place.line, place.column)
 
 
 @dataclass(frozen=True)

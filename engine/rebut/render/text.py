@@ -12,8 +12,10 @@ from rich.text import Text
 from rebut.project.files import Project
 from rebut.render.conformance import conformance, simulation
 from rebut.render.findings import FindingView
-from rebut.render.plain import indented, plain, spelled, table
+from rebut.render.phrases import claim_notes, extent, spelled
+from rebut.render.plain import indented, plain, table
 from rebut.render.plans import patch_sections
+from rebut.render.subjects import Subject
 from rebut.render.witnesses import witness
 from rebut.report.conformance import ConformReport
 from rebut.report.guidance import GuideReport
@@ -21,8 +23,6 @@ from rebut.report.patches import PatchReport
 from rebut.report.reports import ClaimResult, MachineResult, Report
 from rebut.report.simulations import SimulationReport
 from rebut.report.verdicts import Verdict
-from rebut.report.wording import counted
-
 
 PIPED_WIDTH = 110
 
@@ -40,7 +40,7 @@ def as_text(report: Report, project: Project, console: Console | None = None) ->
 def _whole(report: Report, project: Project) -> RenderableType:
     sections = [
         *particulars(report),
-        *map(FindingView(project), report.findings),
+        *map(FindingView(Subject(project)), report.findings),
         *(
             Group(
                 plain(f"{claim.id} is {claim.verdict} by this run:", "bold"), indented(witness(claim.witness))
@@ -100,21 +100,9 @@ def _verdict(verdict: Verdict) -> Text:
 
 
 def _claim(claim: ClaimResult) -> dict[str, Text]:
-    cut_sets = " or ".join(f"{{{', '.join(faults)}}}" for faults in claim.cut_sets)
-    order = "" if claim.cut_set_order is None else f" (sought up to {counted(claim.cut_set_order, 'fault')})"
-    notes = (
-        claim.modality,
-        claim.value,
-        claim.unchecked and f"{claim.unchecked}, not checked",
-        claim.known and f"known: {claim.known}",
-        cut_sets and f"needs {cut_sets}{order}",
-        claim.assumes and f"assumes {', '.join(claim.assumes)}",
-    )
-    said = "; ".join(str(note) for note in notes if note)
-    return {"verdict": _verdict(claim.verdict), "claim": plain(claim.id, "bold"), "notes": plain(said)}
+    notes = plain(claim_notes(claim))
+    return {"verdict": _verdict(claim.verdict), "claim": plain(claim.id, "bold"), "notes": notes}
 
 
 def _machine(machine: MachineResult) -> Text:
-    seen = "exhaustive" if machine.exhaustive else f"not exhaustive: {machine.stopped}".removesuffix(": ")
-    counts = (counted(machine.states, "state"), counted(machine.transitions, "transition"))
-    return plain(f"{machine.name}: {', '.join((*counts, seen, *machine.bounds))}", "dim")
+    return plain(extent(machine), "dim")

@@ -1,22 +1,23 @@
 """A witness on a terminal: a trace is a table of changes."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from rebut.render.plain import plain, spelled, table
+from rebut.render.phrases import assignments, causes, repetition
+from rebut.render.plain import plain, table
 from rebut.report.witnesses import Configuration, Structural, TraceStep, Witness
+
+_CAUSE_STYLES = {"fault": "red", "unknown": "yellow"}
 
 
 def witness(evidence: Witness) -> RenderableType:
     if isinstance(evidence, Structural):
         return Text(" -> ").join(plain(element, "cyan") for element in evidence.path)
     steps = trace(evidence.initial, evidence.steps)
-    if evidence.loop_from is None or evidence.loop_from >= len(evidence.steps):
-        return steps
-    return Group(steps, plain(f"and again from step {evidence.loop_from + 1}, for ever", "yellow"))
+    again = repetition(evidence)
+    return Group(steps, plain(again, "yellow")) if again else steps
 
 
 def trace(initial: Configuration | None, steps: Sequence[TraceStep]) -> RenderableType:
@@ -29,21 +30,11 @@ def trace(initial: Configuration | None, steps: Sequence[TraceStep]) -> Renderab
 
 
 def _row(number: str, step: TraceStep) -> dict[str, Text]:
-    causes = (
-        plain(step.event),
-        plain(step.fault and f"fault {step.fault}", "red"),
-        plain(step.elapsed and f"after {step.elapsed}"),
-        *(plain(f"unknown: {condition}", "yellow") for condition in step.unknown),
-    )
     return {
         "#": plain(number, "dim"),
         "step": plain(step.step, "bold"),
-        "on": Text(", ").join(filter(None, causes)),
+        "on": Text(", ").join(plain(text, _CAUSE_STYLES.get(kind, "")) for kind, text in causes(step)),
         "state": plain(", ".join(step.state), "cyan"),
         "changed": plain(assignments(step.changed)),
         "error": plain(step.error, "red"),
     }
-
-
-def assignments(values: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {spelled(value)}" for name, value in values.items())

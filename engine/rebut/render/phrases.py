@@ -1,0 +1,78 @@
+"""The words that every view uses for the same part of a report."""
+
+import re
+from typing import Any
+
+from rebut.report.findings import Finding
+from rebut.report.reports import ClaimResult, MachineResult
+from rebut.report.witnesses import Trace, TraceStep
+from rebut.report.wording import counted
+
+# Control characters but the line end, those that reorder or break a line, and halves of surrogate pairs.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """With whatever could hide or move other text spelled out."""
+    spaced = text.replace("\r\n", "\n").replace("\t", "    ")
+    return _UNSAFE.sub(lambda unsafe: ascii(unsafe[0])[1:-1], spaced)
+
+
+def spelled(value: Any) -> str:
+    """A value of a report as the language would write it."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {spelled(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(spelled, value)) + "]"
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def assignments(values: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {spelled(value)}" for name, value in values.items())
+
+
+def unsaid_invariant(finding: Finding) -> str:
+    """Its invariant, unless the message begins with that, or with the question that was asked instead."""
+    begins = re.match(rf"`?{re.escape(finding.invariant)}(?![\w-])", finding.message)
+    return "" if begins else finding.invariant
+
+
+def causes(step: TraceStep) -> list[tuple[str, str]]:
+    """What set a step off, each with its kind."""
+    said = [
+        ("event", step.event),
+        ("fault", step.fault and f"fault {step.fault}"),
+        ("time", step.elapsed and f"after {step.elapsed}"),
+        *(("unknown", f"unknown: {condition}") for condition in step.unknown),
+    ]
+    return [(kind, text) for kind, text in said if text]
+
+
+def cause(step: TraceStep) -> str:
+    return ", ".join(text for _, text in causes(step))
+
+
+def repetition(trace: Trace) -> str:
+    if trace.loop_from is None or trace.loop_from >= len(trace.steps):
+        return ""
+    return f"and again from step {trace.loop_from + 1}, for ever"
+
+
+def claim_notes(claim: ClaimResult) -> str:
+    cut_sets = " or ".join(f"{{{', '.join(faults)}}}" for faults in claim.cut_sets)
+    order = "" if claim.cut_set_order is None else f" (sought up to {counted(claim.cut_set_order, 'fault')})"
+    notes = (
+        claim.modality,
+        claim.value,
+        claim.unchecked and f"{claim.unchecked}, not checked",
+        claim.known and f"known: {claim.known}",
+        cut_sets and f"needs {cut_sets}{order}",
+        claim.assumes and f"assumes {', '.join(claim.assumes)}",
+    )
+    return "; ".join(str(note) for note in notes if note)
+
+
+def extent(machine: MachineResult) -> str:
+    seen = "exhaustive" if machine.exhaustive else f"not exhaustive: {machine.stopped}".removesuffix(": ")
+    counts = (counted(machine.states, "state"), counted(machine.transitions, "transition"))
+    return f"{machine.name}: {', '.join((*counts, seen, *machine.bounds))}"
