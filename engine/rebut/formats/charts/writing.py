@@ -142,7 +142,7 @@ def _marks_a_child(state: Node) -> bool:
     start = state.start
     if start is None or start.span != state.span or start.body:
         return False
-    return len(start.targets) == 1 and start.targets[0] in state.children
+    return len(start.targets) == 1 and start.targets[0].parent is state and not start.targets[0].is_history
 
 
 def _order_matters(edges: list[Edge]) -> bool:

@@ -10,6 +10,7 @@ from rebut.formats.charts.tree import Edge, Node
 from rebut.formats.charts.writing import machine
 from rebut.formats.scxml.content import Content
 from rebut.formats.scxml.data import Data
+from rebut.formats.scxml.departures import check_order
 from rebut.formats.scxml.elements import descendants, is_custom, validate
 from rebut.formats.scxml.events import EXECUTION_ERROR, Events, descriptors, matching
 from rebut.formats.scxml.sending import Clock, Post
@@ -45,6 +46,7 @@ class _Reader:
         if self._content.may_abort:
             self._flags.append(p.flag(self._content.failed, self._root.span))
         self._connect(edges)
+        each(check_order, self._structure.elements)
         return machine(self._root, [*self._events.declarations(), *self._data.declarations(), *self._flags])
 
     def remarks(self) -> Iterator[d.Remark]:
@@ -65,6 +67,9 @@ class _Reader:
                 f"What the machine raises or sends to itself is taken never to come from outside: {names}."
             )
             yield d.Remark("import.assumed", message, span=next(iter(inside.values())))
+        if queued := self._post.queued:
+            message = "An event that the machine sends to itself is taken to come before any from outside."
+            yield d.Remark("import.assumed", message, span=queued[0].span)
 
     def _sends(self) -> Iterator[tuple[Element, Clock | None]]:
         structure = self._structure

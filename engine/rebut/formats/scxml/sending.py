@@ -37,7 +37,8 @@ def constant(element: Element, key: str) -> str:
 
 
 def goes_out(send: Element) -> bool:
-    return constant(send, "type") not in _OWN_PROCESSOR or constant(send, "target") not in ("", INTERNAL)
+    processor, target = constant(send, "type"), constant(send, "target")
+    return processor not in _OWN_PROCESSOR or target not in ("", INTERNAL)
 
 
 def _delay(send: Element) -> int | None:
@@ -96,7 +97,7 @@ class Post:
             elif constant(send, "target") != INTERNAL:
                 queued.append(send)
         queued += (send for rivals in self._timers.values() if len(rivals) > 1 for send in rivals)
-        self._queued = queued
+        self.queued = queued
         self._symbols = {event: fresh(event) for event in dict.fromkeys(map(_event, queued))}
         self._waiting = p.compare(p.call("len", p.name(self._queue)), ">", p.literal(0))
 
@@ -105,12 +106,12 @@ class Post:
         return raised and raised + self.after_raising()
 
     def after_raising(self) -> list[d.Statement]:
-        return [p.assign(self._busy, self._waiting)] if self._queued else []
+        return [p.assign(self._busy, self._waiting)] if self.queued else []
 
     def send(self, send: Element) -> list[d.Statement]:
         if delayed := self._delayed.get(send):
             return [p.assign(delayed.timed or delayed.untimed, TRUE)]
-        return self._enqueue(send) if send in self._queued else self.raising(_event(send), send)
+        return self._enqueue(send) if send in self.queued else self.raising(_event(send), send)
 
     def cancel(self, cancel: Element) -> list[d.Statement]:
         wanted = constant(cancel, "sendid")
@@ -128,9 +129,9 @@ class Post:
             if one.untimed and one.clock:
                 loose = [p.assign(one.timed, FALSE), p.assign(one.untimed, TRUE)]
                 one.clock.state.exit += p.when(p.name(one.timed), loose)
-        if self._queued:
+        if self.queued:
             root.edges.append(self._delivery(root))
-            parts = p.literal(len(self._queued) + SPARE_PLACES), p.enum(self._symbols.values())
+            parts = p.literal(len(self.queued) + SPARE_PLACES), p.enum(self._symbols.values())
             type_, empty = e.TypeForm("queue", parts, span=ANYWHERE), e.ListLiteral((), span=ANYWHERE)
             yield d.Variable(self._queue, type_, empty, span=root.span)
             yield p.flag(self._busy, root.span)
@@ -160,7 +161,7 @@ class Post:
         """A marker goes round the internal queue. When nothing was raised behind it, that queue is empty."""
         head = e.Index(p.name(self._queue), p.literal(0), span=ANYWHERE)
         deliver: list[d.Statement] = []
-        for event, send in {_event(send): send for send in self._queued}.items():
+        for event, send in {_event(send): send for send in self.queued}.items():
             is_first = p.compare(head, "==", p.name(self._symbols[event]))
             deliver += p.when(is_first, self._events.raising(event, send.span))
         body = p.when(p.name(self._busy), [p.assign(self._busy, FALSE)], [*deliver, self._change("pop")])

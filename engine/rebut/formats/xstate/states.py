@@ -77,6 +77,7 @@ class States:
         self.ids: dict[Node, str] = {}
         self.remarks: list[Remark] = []
         self._by_id: dict[str, list[Node]] = {}
+        self._members: dict[tuple[Node | None, str], Node] = {}
         self._key = text(document, "id") or text(document, "key") or "(machine)"
         title = text(document, "id") or PurePosixPath(document.span.file).name.partition(".")[0] or "machine"
         self.root = self._node(title, document, document.span, None)
@@ -89,12 +90,12 @@ class States:
 
     def _node(self, name: str, config: Mapping, span: Span, parent: Node | None) -> Node:
         state = Node(name, span, parent, _kind(config))
-        self.configs[state] = config
+        self.configs[state], self._members[parent, name] = config, state
         path = [one.name for one in reversed([state, *state.ancestors()]) if one.parent]
         self.ids[state] = text(config, "id") or ".".join([self._key, *path])
         self._by_id.setdefault(self.ids[state], []).append(state)
         self.remarks += strays(config, _READ + _INERT + _UNSUPPORTED)
-        for key in filter(config.get, _UNSUPPORTED):
+        for key in (key for key in _UNSUPPORTED if config.get(key, []) != []):
             self._errors.add(malformed(f"`{key}` is not supported.", config.key_span(key)))
         children = table(config, "states")
         if children and config.get("type") in ("atomic", "final", "history"):
@@ -138,11 +139,10 @@ class States:
             length = len(keys) if written[1:] in self._by_id else 1
             base, keys = self._with_id(".".join(keys[:length])[1:], span), keys[length:]
         for key in keys:
-            members = {member.name: member for member in base.members}
-            if key not in members:
+            if (base, key) not in self._members:
                 message = f"`{written}` names no state: `{base.name}` has no `{key}`."
-                raise malformed(message, span, did_you_mean(key, members))
-            base = members[key]
+                raise malformed(message, span, did_you_mean(key, (one.name for one in base.members)))
+            base = self._members[base, key]
         return base
 
     def _with_id(self, id_: str, span: Span) -> Node:

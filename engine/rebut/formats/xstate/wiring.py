@@ -143,7 +143,10 @@ class Wiring:
 
     def _has_its_turn(self, handler: Handler, move: Move, event: str) -> Expr:
         """Unlike in SCXML, an event gets past a parallel state only if no region takes it."""
-        source, takers = handler.source, self._handlers.takers(event)
+        source = handler.source
+        if all(state.kind != "parallel" for state in source.walk()):
+            return TRUE
+        takers = self._handlers.takers(event)
         rivals = [
             one
             for one in takers
