@@ -79,6 +79,8 @@ def test_a_deadlock_says_what_blocks_each_transition():
         ("state end { final state inner }", True),
         ("parallel end { state one { final state x }; state two { idle state y } }", False),
         ("parallel end { state one { final state x }; state two { state y } }", True),
+        ("parallel end { state one { final state x } }; end -> a on done(end) when false", True),
+        ("parallel end { state one { final state x }; idle state two }; end -> a on done(end)", False),
     ],
 )
 def test_only_a_declared_ending_excuses_a_deadlock(ending, stuck):

@@ -1,6 +1,6 @@
 """What would settle a goal that did not pass: the events to assume, the fairness, or the guard to define."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from rebut.behaviour.exploration import Exploration
@@ -23,14 +23,11 @@ def what_is_missing(trial: Trial) -> tuple[Missing, ...]:
     judgement = trial.judgement
     breach = judgement.evidence
     assert breach
+    if breach.at_bound and (bounds := listing(trial.exploration.bounds)):
+        return (Missing(f"The search stops at {bounds} with this still open. Let it wrap, or stop it."),)
     if judgement.row is DEADLINE:
         return (Missing(breach.remedy),)
     missing = [Missing(breach.remedy)] if judgement.verdict is Verdict.FAIL else []
-    if breach.at_bound and trial.exploration.bounds:
-        bounds = listing(trial.exploration.bounds)
-        return (
-            Missing(f"The search stops at {bounds} with this still open. Let the counter wrap, or stop it."),
-        )
     if judgement.row is RECOVERY and judgement.verdict is Verdict.INCONCLUSIVE:
         missing += _availability(trial)
     if judgement.row is LIVENESS:
@@ -84,9 +81,10 @@ def _fairness(trial: Trial, breach: Breach) -> list[Missing]:
     if needed := _fewest(trial, candidates):
         for index, one in enumerate(needed):
             weaker = [*needed[:index], replace(one, kind="fair"), *needed[index + 1 :]]
-            needed = weaker if _passes(trial)(weaker) else needed
+            needed = weaker if _passes(trial, weaker) else needed
         assumptions = listing(f"`assume {one}`" for one in needed)
-        requirement = f"The run is only unfair: the claim holds with {assumptions}, if that is really so."
+        subject = "this case of the claim" if trial.inquiry.goal.binding else "the claim"
+        requirement = f"The run is only unfair: {subject} holds with {assumptions}, if that is really so."
         return [Missing(requirement, _operations(trial.exploration.chart, needed), weakens=True)]
     starved = [one for one in candidates if _starves(trial, breach, one.subject)]
     if not starved:
@@ -116,26 +114,21 @@ def _starves(trial: Trial, breach: Breach, subject: Happening) -> bool:
     )
 
 
-def _passes(trial: Trial) -> Callable[[list[Assumption]], bool]:
-    return lambda more: (
-        replace(trial, assumptions=(*trial.assumptions, *more)).judgement.verdict is Verdict.PASS
-    )
+def _passes(trial: Trial, more: list[Assumption]) -> bool:
+    return replace(trial, assumptions=(*trial.assumptions, *more)).judgement.verdict is Verdict.PASS
 
 
 def _fewest(trial: Trial, candidates: list[Assumption]) -> list[Assumption]:
     """A set of candidates under which the goal passes, from which none can be dropped."""
-    passes, exploration = _passes(trial), trial.exploration
-    cost = (
-        exploration.space.transitions
-        * len(candidates)
-        * (len(candidates) if trial.judgement.row is LIVENESS else 1)
-    )
-    if not candidates or cost > MOST_EDGE_VISITS or not passes(candidates):
+    exploration = trial.exploration
+    passes_a_trial = len(candidates) if trial.judgement.row is LIVENESS else 1
+    cost = exploration.space.transitions * len(candidates) * passes_a_trial
+    if not candidates or cost > MOST_EDGE_VISITS or not _passes(trial, candidates):
         return []
     needed = candidates
     for candidate in candidates:
         fewer = [one for one in needed if one is not candidate]
-        if not exploration.limits.out_of_time and passes(fewer):
+        if not exploration.limits.out_of_time and _passes(trial, fewer):
             needed = fewer
     return needed
 
@@ -143,17 +136,12 @@ def _fewest(trial: Trial, candidates: list[Assumption]) -> list[Assumption]:
 def _operations(chart: Chart, assumptions: list[Assumption]) -> tuple[Operation, ...]:
     if not chart.span.end:
         return ()  # an imported machine has no text to add to
-    return (
-        Operation(
-            "add", chart.name, "\n".join(f"assume {one.kind} {_spelt(one.subject)}" for one in assumptions)
-        ),
-    )
+    lines = (f"assume {one.kind} {_spelt(one.subject)}" for one in assumptions)
+    return (Operation("add", chart.name, "\n".join(lines)),)
 
 
 def _spelt(subject: Happening) -> str:
-    owner, name = next(
-        iter(
-            [(s.owner, s.name) for s in subject.signals] + [(m.instance, m.transition) for m in subject.fired]
-        )
-    )
-    return qualified(owner, spell_name(name))
+    if signal := next(iter(subject.signals), None):
+        return qualified(signal.owner, spell_name(signal.name))
+    mark = next(iter(subject.fired))
+    return qualified(mark.instance, spell_name(mark.transition))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rebut.behaviour.coverage import blamed
+from rebut.behaviour.blame import blamed
 from rebut.behaviour.exploration import Exploration, View
 from rebut.behaviour.rules import CAN_HAPPEN
 from rebut.explore.traces import Run

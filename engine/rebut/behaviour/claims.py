@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rebut.behaviour.coverage import machine_result, never_fired, range_errors
+from rebut.behaviour.coverage import machine_result, never_fired
 from rebut.behaviour.exploration import Explorer
 from rebut.behaviour.inquiry import GaveUp, Inquiry
-from rebut.behaviour.outcomes import GoalReport, Outcome, vacuous, with_known
+from rebut.behaviour.outcomes import GoalReport, Outcome, given_up, vacuous, with_known
+from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.table import needs_edges
 from rebut.behaviour.trial import Trial
 from rebut.explore.limits import Limits
@@ -34,12 +35,12 @@ class Results:
 
     def note(self, *findings: Finding) -> None:
         """A fault of the machine is one finding, however many claims ran into it."""
-        for finding in findings:
-            identity = (finding.code, finding.invariant, finding.location, finding.elements)
-            if all(
-                identity != (one.code, one.invariant, one.location, one.elements) for one in self.findings
-            ):
-                self.findings.append(finding)
+        known = set(map(_identity, self.findings))
+        self.findings += (finding for finding in findings if _identity(finding) not in known)
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    return finding.code, finding.invariant, finding.location, finding.elements
 
 
 def check_claims(
@@ -68,21 +69,14 @@ def check_claims(
 
 def _claim_outcome(explorer: Explorer, claim: Claim, assumptions: tuple[Assumption, ...]) -> Outcome:
     if claim.kind in (PROSE, EXTERNAL):
-        return Outcome(
-            ClaimResult(
-                id=claim.id,
-                verdict=Verdict.INCONCLUSIVE,
-                unchecked="prose" if claim.kind == PROSE else "external",
-            )
-        )
+        result = ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE)
+        return Outcome(replace(result, unchecked="prose" if claim.kind == PROSE else "external"))
     outcomes = []
     for goal in claim.goals:
         try:
             outcomes.append(GoalReport(claim, _try(explorer, goal, assumptions)).outcome())
         except GaveUp as reason:
-            outcomes.append(
-                Outcome(ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE), (reason.finding(claim),))
-            )
+            outcomes.append(given_up(claim, reason))
         if outcomes[-1].result.verdict is Verdict.FAIL:
             break
     # A binding whose premise never arises does not spoil those that say something.
@@ -92,10 +86,7 @@ def _claim_outcome(explorer: Explorer, claim: Claim, assumptions: tuple[Assumpti
     verdict = worst(one.result.verdict for one in meaningful)
     chosen = next(one for one in meaningful if one.result.verdict is verdict)
     assumes = tuple(dict.fromkeys(text for one in meaningful for text in one.result.assumes))
-    return with_known(
-        replace(chosen, result=replace(chosen.result, assumes=assumes)),
-        claim,
-    )
+    return with_known(replace(chosen, result=replace(chosen.result, assumes=assumes)), claim)
 
 
 def _try(explorer: Explorer, goal: Goal, assumptions: tuple[Assumption, ...]) -> Trial:

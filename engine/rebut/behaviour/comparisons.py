@@ -3,12 +3,14 @@
 from functools import partial
 
 from rebut.behaviour.advice import guards_to_define
+from rebut.behaviour.blame import blamed
 from rebut.behaviour.claims import Results
-from rebut.behaviour.coverage import blamed, incomplete, machine_result, range_errors
+from rebut.behaviour.coverage import incomplete, machine_result
 from rebut.behaviour.exploration import Exploration, Explorer
 from rebut.behaviour.inquiry import Breach, GaveUp
-from rebut.behaviour.outcomes import Outcome, vacuous, with_known
+from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
 from rebut.behaviour.probes.refinement import seek_difference, shared_names
+from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.rules import SAFETY, Rule, judge
 from rebut.explore.limits import Limits
 from rebut.lang.machines import Machines
@@ -26,7 +28,7 @@ def check_comparison(machines: Machines, claim: Comparison, limits: Limits, resu
     try:
         outcome = _outcome(claim, left, right)
     except GaveUp as reason:
-        outcome = Outcome(ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE), (reason.finding(claim),))
+        outcome = given_up(claim, reason)
     results.add(with_known(outcome, claim))
     for side in (left, right):
         if all(known.name != side.chart.name for known in results.machines):

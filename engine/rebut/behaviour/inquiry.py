@@ -7,9 +7,8 @@ from fractions import Fraction
 
 from rebut.behaviour.exploration import View
 from rebut.explore.traces import Run
-from rebut.model.claims import Claim, Comparison, Goal
+from rebut.model.claims import Goal
 from rebut.model.lowering.observers import Observed
-from rebut.report.findings import Finding, Missing
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -39,16 +38,6 @@ Seeker = Callable[[Inquiry, View], Breach | None]
 
 class GaveUp(Exception):
     """A seeker stopped before it had looked everywhere, so that its finding nothing shows nothing."""
-
-    def finding(self, claim: Claim | Comparison) -> Finding:
-        return Finding.of(
-            "search.incomplete",
-            f"{claim.id} was not decided: {self}.",
-            invariant=claim.id,
-            elements=(claim.element,),
-            location=str(claim.span),
-            missing=(Missing("Make the design smaller, or allow more time."),),
-        )
 
 
 def watch_the_clock(view: View) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rebut.behaviour.certainty import counts_as_enabled
 from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
 from rebut.explore.graphs import StateGraph
@@ -24,8 +25,9 @@ class Fairness:
     only_where: Term = TRUE
 
     def enabled(self, view: View) -> Mask:
+        is_enabled = counts_as_enabled(view)
         return view.exploration.where(self.only_where) & view.graph.left_by(
-            view.graph.edges(lambda label: self.covers(label) and view.is_enabled(label))
+            view.graph.edges(lambda label: self.covers(label) and is_enabled(label))
         )
 
     def taken(self, graph: StateGraph) -> Mask:
@@ -95,7 +97,7 @@ def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
 def may_stop(view: View, constraints: list[Fairness]) -> Mask:
     """Where nothing that is fair is enabled."""
     fair = view.graph.edges(lambda label: any(one.covers(label) for one in constraints))
-    return view.exploration.expanded & ~view.graph.left_by(fair & view.graph.edges(view.is_enabled))
+    return view.exploration.expanded & ~view.graph.left_by(fair & view.graph.edges(counts_as_enabled(view)))
 
 
 def fair_cycles(view: View, edges: Mask, constraints: list[Fairness]) -> tuple[Ids, Mask]:

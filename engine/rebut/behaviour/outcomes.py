@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rebut.behaviour.advice import what_is_missing
-from rebut.behaviour.coverage import blamed, incomplete, range_errors
+from rebut.behaviour.blame import blamed
+from rebut.behaviour.coverage import incomplete
 from rebut.behaviour.emptiness import counter_past_its_bound, reads_nothing_written
-from rebut.behaviour.inquiry import Breach
+from rebut.behaviour.inquiry import Breach, GaveUp
+from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.rules import CAN_HAPPEN, LIVENESS, NEVER_HAPPENS, RECOVERY, SAFETY
 from rebut.behaviour.table import CHECKS
 from rebut.behaviour.trial import Trial
@@ -40,6 +42,18 @@ def vacuous(claim: Claim | Comparison, reason: str) -> Outcome:
         missing=(Missing("Model the situation that the claim is about, or correct the claim."),),
     )
     return Outcome(ClaimResult(id=claim.id, verdict=Verdict.VACUOUS), (finding,))
+
+
+def given_up(claim: Claim | Comparison, reason: GaveUp) -> Outcome:
+    finding = Finding.of(
+        "search.incomplete",
+        f"{claim.id} was not decided: {reason}.",
+        invariant=claim.id,
+        elements=(claim.element,),
+        location=str(claim.span),
+        missing=(Missing("Make the design smaller, or allow more time."),),
+    )
+    return Outcome(ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE), (finding,))
 
 
 class GoalReport:

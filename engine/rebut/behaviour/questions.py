@@ -7,8 +7,9 @@ from rebut.behaviour.advice import events_of
 from rebut.behaviour.choices import choices
 from rebut.behaviour.claims import Results, check_claims
 from rebut.behaviour.comparisons import check_comparison
-from rebut.behaviour.coverage import incomplete, machine_result, range_errors
+from rebut.behaviour.coverage import incomplete, machine_result
 from rebut.behaviour.exploration import Exploration, Explorer
+from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.stuck import deadlocks, livelocks, traps
 from rebut.behaviour.unused import unused
 from rebut.explore.limits import Limits

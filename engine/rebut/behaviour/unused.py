@@ -1,6 +1,7 @@
 """What a machine declares but never gets to, or gets to only in doubt."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -19,47 +20,37 @@ def _never(
 ) -> dict[Verdict, dict[str, Span]]:
     """The declared elements by the verdict of "this never happens"."""
     verdicts: dict[Verdict, dict[str, Span]] = {verdict: {} for verdict in Verdict}
+
+    def sighting(element: str, rule: Rule) -> str | None:
+        return element if element in seen[rule] else None
+
     for element, span in declared.items():
-
-        def sighting(rule: Rule, element: str = element) -> str | None:
-            return element if element in seen[rule] else None
-
-        verdicts[judge([(SAFETY, sighting)], exploration.is_whole).verdict][element] = span
+        if exploration.chart.is_written(span):
+            verdicts[judge([(SAFETY, partial(sighting, element))], exploration.is_whole).verdict][element] = (
+                span
+            )
     return verdicts
 
 
 def unused(exploration: Exploration) -> Iterator[Finding]:
     chart = exploration.chart
-    states = {
-        state: ".".join((one.element, *state.path))
-        for one in chart.instances
-        for state in one.root.descendants()
-    }
+    states = {state: one.element_of(state) for one in chart.instances for state in one.root.descendants()}
     transitions = {transition.mark: transition for transition in chart.transitions}
     entered = {rule: _entered(exploration, rule, states) for rule in SAFETY}
     fired = {rule: _fired(exploration, rule, transitions) for rule in SAFETY}
     by_state = _never(exploration, {element: state.span for state, element in states.items()}, entered)
-    # A step that a reader added for its own bookkeeping has the span of the whole machine.
-    written = {one.element: one.span for one in transitions.values() if one.span is not chart.span}
-    by_transition = _never(exploration, written, fired)
+    by_transition = _never(exploration, {one.element: one.span for one in transitions.values()}, fired)
     if unreachable := by_state[Verdict.PASS]:
-        yield _listed(
-            exploration,
-            "machine.unreachable_state",
-            unreachable,
-            "never enters",
-            "Add a way in, or remove it.",
-        )
+        remedy = "Add a way in, or remove it."
+        yield _listed(exploration, "machine.unreachable_state", unreachable, "never enters", remedy)
     if dead := by_transition[Verdict.PASS]:
         remedy = "Check its guard, what outranks it and whether its source is entered, or remove it."
         yield _listed(exploration, "machine.dead_transition", dead, "never takes", remedy)
     if silent := _dead_syncs(exploration):
         remedy = "Bring every machine that names it into a state that takes it, at the same time."
         yield _listed(exploration, "machine.dead_sync", silent, "can never agree on", remedy)
-    doubtful = (
-        by_state[Verdict.INCONCLUSIVE] | by_transition[Verdict.INCONCLUSIVE] if exploration.is_whole else {}
-    )
-    yield from _undetermined(exploration, list(doubtful))
+    doubtful = [*by_state[Verdict.INCONCLUSIVE], *by_transition[Verdict.INCONCLUSIVE]]
+    yield from _undetermined(exploration, doubtful if exploration.is_whole else [])
 
 
 def _entered(exploration: Exploration, rule: Rule, states: dict[State, str]) -> set[str]:
@@ -83,11 +74,7 @@ def _fired(exploration: Exploration, rule: Rule, transitions: dict[Fired, Transi
 
 def _dead_syncs(exploration: Exploration) -> dict[str, Span]:
     chart = exploration.chart
-    taken = {
-        label.step.signal.name
-        for label in exploration.labels
-        if label.step.signal and not label.step.signal.owner
-    }
+    taken = {label.step.signal.family for label in exploration.labels if label.step.signal}
     syncs = (one for one in chart.stimuli if one.kind == "sync" and one.signal.name not in taken)
     return {f"{chart.name}.{one.signal.name}": one.span for one in syncs} if exploration.is_whole else {}
 
@@ -108,9 +95,8 @@ def _listed(
 
 def _undetermined(exploration: Exploration, dependent: list[str]) -> Iterator[Finding]:
     chart = exploration.chart
-    doubts = [
-        doubt for label in exploration.labels for doubt in label.doubts if doubt.text
-    ] + exploration.start_doubts
+    doubts = [doubt for label in exploration.labels for doubt in label.doubts if doubt.text]
+    doubts += exploration.start_doubts
     if doubts:
         texts = listing(dict.fromkeys(f"`{doubt.text}`" for doubt in doubts))
         yield Finding.of(

@@ -145,6 +145,9 @@ class Instance:
     def finished(self) -> Term:
         return t.disjoin(state.active for state in self.root.children if state.final)
 
+    def element_of(self, state: State) -> str:
+        return ".".join((self.element, *state.path))
+
     def done_signal(self, state: State) -> Signal:
         return Signal("done", self.name, (state.shown,))
 
@@ -246,6 +249,10 @@ class Chart:
     @property
     def timers(self) -> list[Timer]:
         return list(dict.fromkeys(transition.timer for transition in self.transitions if transition.timer))
+
+    def is_written(self, span: Span) -> bool:
+        """A state or step that a reader added for its own bookkeeping has the span of the whole machine."""
+        return span is not self.span
 
     def active_leaves(self, configuration: Configuration) -> list[tuple[Instance, State]]:
         return [

@@ -38,7 +38,7 @@ class Settling:
 
     def __init__(self, view: View, settles: Callable[[Label], bool]) -> None:
         self.view, self.graph, self.space = view, view.graph, view.exploration.space
-        self.edges = self.graph.edges(lambda label: label.step.kind is StepKind.OWN and settles(label))
+        self.edges = self.graph.edges(settles)
         self._components = self.graph.components(self.edges)
         crossing = self._components[self.graph.sources] != self._components[self.graph.targets]
         restless = self.graph.left_by(self.edges & (crossing | self.graph.halted))
@@ -120,7 +120,11 @@ class Settling:
 
 
 def _is_urgent(label: Label) -> bool:
-    return label.step.rank is not Rank.ORDINARY
+    return label.step.kind is StepKind.OWN and label.step.rank is not Rank.ORDINARY
+
+
+def _is_own(label: Label) -> bool:
+    return label.step.kind in (StepKind.OWN, StepKind.TIME)
 
 
 def _each(view: View, happening: Happening) -> Iterator[tuple[str, Mask]]:
@@ -131,27 +135,27 @@ def _each(view: View, happening: Happening) -> Iterator[tuple[str, Mask]]:
 
 def seek_harmful_replay(inquiry: Inquiry, view: View) -> Breach | None:
     """A second delivery, at once or after any of the machine's own steps, that makes a new outcome."""
-    graph = view.graph
-    for settling in (Settling(view, _is_urgent), Settling(view, lambda label: not label.step.timer)):
-        for name, event in _each(view, inquiry.goal.happenings[0]):
-            firsts = event & view.taken & view.reachable[graph.sources] & ~graph.halted
-            since = graph.forward(graph.only(graph.targets[firsts]), settling.edges & view.taken)
-            for source in np.flatnonzero(since & graph.left_by(event)).tolist():
-                twice, once = settling.deliver(source, event), settling.after(source)
-                if settling.is_breach(twice, once):
-                    run = view.run_along(
-                        firsts
-                        & graph.backward(graph.only(source), settling.edges & view.taken)[graph.targets]
-                    )
-                    assert run
-                    between = graph.path(graph.only(run.end), graph.only(source), settling.edges & view.taken)
-                    assert between
-                    end, because = settling.difference(twice, once)
-                    run = settling.extended(run.then(*view.exploration.hops(between[1])), event, end)
-                    remedy = f"Record `{name}` in the same step as its effect, and ignore a repeat."
-                    return Breach(
-                        run, f"a second `{name}` changes the outcome", remedy, because, (twice | once).cut
-                    )
+    settlings = (Settling(view, _is_urgent), Settling(view, _is_own))
+    trials = product(settlings, _each(view, inquiry.goal.happenings[0]))
+    return next(filter(None, (_harmful_replay(settling, *event) for settling, event in trials)), None)
+
+
+def _harmful_replay(settling: Settling, name: str, event: Mask) -> Breach | None:
+    view, graph = settling.view, settling.graph
+    firsts = event & view.taken & view.reachable[graph.sources] & ~graph.halted
+    meanwhile = settling.edges & view.taken
+    since = graph.forward(graph.only(graph.targets[firsts]), meanwhile)
+    for source in np.flatnonzero(since & graph.left_by(event)).tolist():
+        twice, once = settling.deliver(source, event), settling.after(source)
+        if settling.is_breach(twice, once):
+            run = view.run_along(firsts & graph.backward(graph.only(source), meanwhile)[graph.targets])
+            assert run
+            between = graph.path(graph.only(run.end), graph.only(source), meanwhile)
+            assert between
+            end, because = settling.difference(twice, once)
+            run = settling.extended(run.then(*view.exploration.hops(between[1])), event, end)
+            remedy = f"Record `{name}` in the same step as its effect, and ignore a repeat."
+            return Breach(run, f"a second `{name}` changes the outcome", remedy, because, (twice | once).cut)
     return None
 
 
