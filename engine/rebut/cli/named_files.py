@@ -21,19 +21,23 @@ def open_named(file: Path) -> BinaryIO:
         raise Refusal.of("input.path", f"Cannot read `{file}`: {error.strerror}.") from None
 
 
-def read_patch(file: Path) -> dict[str, Any]:
-    """The arguments of `propose_patch` that a patch file holds."""
+def read_json(file: Path, what: str) -> Any:
     with open_named(file) as opened:
         data = opened.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise Refusal.of("input.limit", f"`{file.name}` is over the limit of {MAX_FILE_BYTES:,} bytes.")
     try:
-        patch = json.loads(decode(data, file.name), object_pairs_hook=_without_repeats)
+        return json.loads(decode(data, file.name), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         span = Span(file.name, error.lineno, error.colno)
-        raise Refusal.of("input.format", f"The patch is not JSON: {error.msg}.", span) from None
+        raise Refusal.of("input.format", f"The {what} is not JSON: {error.msg}.", span) from None
     except (ValueError, RecursionError) as error:
-        raise Refusal.of("input.format", f"The patch cannot be read: {error}.", Span(file.name)) from None
+        raise Refusal.of("input.format", f"The {what} cannot be read: {error}.", Span(file.name)) from None
+
+
+def read_patch(file: Path) -> dict[str, Any]:
+    """The arguments of `propose_patch` that a patch file holds."""
+    patch = read_json(file, "patch")
     if not isinstance(patch, dict):
         raise Refusal.of(
             "input.format", "A patch is a JSON object.", Span(file.name), 'Write {"ops": [...]}.'

@@ -17,6 +17,7 @@ from rebut.render.pictures.runs import run_of
 from rebut.render.pictures.structures import structure_of
 from rebut.render.subjects import Subject
 from rebut.report.conformance import ConformReport
+from rebut.report.differences import DiffReport
 from rebut.report.findings import Finding, Missing
 from rebut.report.patches import PatchReport, Plan
 from rebut.report.reports import Report
@@ -61,6 +62,12 @@ def _particulars(report: Report) -> Iterator[str]:
     if isinstance(report, ConformReport):
         yield table(("Verdict", "Traces"), [(name, f"{count:,}") for name, count in report.counts.items()])
         yield text(report.evidence_scope)
+    if isinstance(report, DiffReport):
+        for name, group in report.groups.items():
+            rows = [
+                (x.severity, code(x.code), prose(x.message), code(x.location), text(x.why)) for x in group
+            ]
+            yield from (f"### {name.title()}", table(("Severity", "Code", "Finding", "Place", "Why"), rows))
 
 
 def _plan(plan: Plan) -> Iterator[str]:

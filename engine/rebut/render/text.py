@@ -11,6 +11,7 @@ from rich.text import Text
 
 from rebut.project.files import Project
 from rebut.render.conformance import conformance, simulation
+from rebut.render.differences import differences
 from rebut.render.findings import FindingView
 from rebut.render.phrases import claim_notes, extent, spelled
 from rebut.render.plain import indented, plain, table
@@ -18,6 +19,7 @@ from rebut.render.plans import patch_sections
 from rebut.render.subjects import Subject
 from rebut.render.witnesses import witness
 from rebut.report.conformance import ConformReport
+from rebut.report.differences import DiffReport
 from rebut.report.guidance import GuideReport
 from rebut.report.patches import PatchReport
 from rebut.report.reports import ClaimResult, MachineResult, Report
@@ -63,6 +65,7 @@ def particulars(report: Report) -> Iterator[RenderableType]:
 
 
 particulars.register(PatchReport, patch_sections)
+particulars.register(DiffReport, differences)
 particulars.register(ConformReport, conformance)
 particulars.register(SimulationReport, simulation)
 
