@@ -1,18 +1,25 @@
-"""Writes a repository's first design, from what it already has."""
+"""`rebut init`: a first design from what a repository already has, and the files of an agent's client."""
 
+import os
+import shutil
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+from stat import S_IWUSR
+from tempfile import TemporaryDirectory
 
 from rebut.checking import check_design, compile_design
 from rebut.explore.limits import Limits
 from rebut.model.spelling import quote
+from rebut.project.clients import SERVER, set_up
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.project.loading import load
 from rebut.project.survey import survey
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 from rebut.report.starts import InitReport
-from rebut.report.verdicts import Severity
-from rebut.report.wording import counted
+from rebut.report.verdicts import Severity, Verdict
+from rebut.report.wording import counted, listing
 
 HEADING = """\
 # What is imported is read again at every `rebut check`. Add what it cannot show: layers, stores, effects,
@@ -34,11 +41,32 @@ machine Job {
 """
 
 
-def write_first_design(project: Project) -> InitReport:
-    if existing := project.design_files(DEFAULT_PATH):
-        raise Refusal.of(
-            "input.path", f"There is already a design in `{existing[0]}`.", fix="Run `rebut check`."
-        )
+def start(project: Project, clients: tuple[str, ...]) -> InitReport:
+    """Nothing is written until all of it is known to be possible."""
+    if not project.root.is_dir():
+        raise Refusal.of("input.path", f"`{project.root}` is not a folder.")
+    setup = set_up(project, clients)
+    if not (existing := project.design_files(DEFAULT_PATH)):
+        report, files = _first_design(project)
+    elif clients:
+        summary = "The design was already there, and was not checked."
+        report, files = InitReport(verdict=Verdict.PASS, summary=summary), {}
+    else:
+        fix = "Run `rebut check`, or add `--client` to set up an agent."
+        raise Refusal.of("input.path", f"There is already a design in `{existing[0]}`.", fix=fix)
+    files |= setup.files
+    _write_all(project, files)
+    summary = f"{_set_up_for(clients)} {report.summary}" if clients else report.summary
+    return replace(report, summary=summary, written=tuple(files), kept=tuple(setup.kept))
+
+
+def _set_up_for(clients: tuple[str, ...]) -> str:
+    command = SERVER["command"]
+    warning = "" if shutil.which(command) else f", but `{command}` is not on this shell's PATH"
+    return f"Rebut is set up for {listing(dict.fromkeys(clients))}{warning}."
+
+
+def _first_design(project: Project) -> tuple[InitReport, dict[str, bytes]]:
     draft = _Draft(project)
     up = "../" * len(draft.file.split("/")[:-1])
     imported = [
@@ -50,16 +78,15 @@ def write_first_design(project: Project) -> InitReport:
         draft.adopt("use architecture")
     text = f"{HEADING}\n{''.join(draft.lines)}" + ("" if imported else EXAMPLE)
     report = draft.check(text)
-    _create(project, draft.file, text)
     checked = f"{report.summary} Run `rebut check` for the details."
-    return InitReport(
+    started = InitReport(
         verdict=report.verdict,
         summary=f"Wrote {draft.file}, with {counted(len(imported), 'import')}. {checked}",
         digest=report.digest,
-        written=(draft.file,),
         imported=tuple(imported),
         left_out=tuple(draft.left_out),
     )
+    return started, {project.name(draft.file): text.encode(errors="replace")}
 
 
 class _Draft:
@@ -99,11 +126,30 @@ class _Draft:
         return False
 
 
-def _create(project: Project, name: str, text: str) -> None:
-    file = project.root / name
-    try:
-        file.parent.mkdir(exist_ok=True)
-        with file.open("xb") as opened:
-            opened.write(text.encode(errors="replace"))
-    except OSError as error:
-        raise Refusal.of("input.path", f"Cannot create `{name}`: {error.strerror}.") from None
+def _write_all(project: Project, files: Mapping[str, bytes]) -> None:
+    """Each file is whole before it takes its place, so a full disk cannot cut a configuration short."""
+    for name in files:
+        _require_writable(project.root, name)
+    for name, data in files.items():
+        file = project.root / name
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=file.parent) as folder:
+                (draft := Path(folder, file.name)).write_bytes(data)
+                if file.exists():
+                    shutil.copymode(file, draft)
+                draft.replace(file)
+        except OSError as error:
+            raise Refusal.of("input.path", f"Cannot write `{name}`: {error.strerror}.") from None
+
+
+def _require_writable(root: Path, name: str) -> None:
+    nearest = next(place for place in (Path(name), *Path(name).parents) if os.path.lexists(root / place))
+    place, kind = root / nearest, "file" if nearest == Path(name) else "folder"
+    if not (place.is_file() if kind == "file" else place.is_dir()):
+        cause = f"is not a {kind}"
+    elif not (place.stat().st_mode & S_IWUSR and os.access(place, os.W_OK)):
+        cause = "is read-only"
+    else:
+        return
+    raise Refusal.of("input.path", f"Cannot write `{name}`: `{nearest.as_posix()}` {cause}.")

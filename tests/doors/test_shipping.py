@@ -15,7 +15,7 @@ def test_the_wheel_holds_its_data_and_finds_it_away_from_the_checkout(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site)
     for folder in DATA:
-        for file in (CHECKOUT / folder).rglob("*.*"):
+        for file in filter(Path.is_file, (CHECKOUT / folder).rglob("*")):
             assert (site / "rebut_data" / file.relative_to(CHECKOUT)).is_file()
 
     probe = "from rebut import api; print(api.__file__, api.guide('INV-AUTH-3').verdict)"

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from rebut import api
 from rebut.cli.output import Format, answer
@@ -11,7 +11,11 @@ from rebut.cli.output import Format, answer
 
 def init(
     root: Annotated[Path, Argument(metavar="DIR", help="The project root.", show_default=False)] = Path(),
+    client: Annotated[
+        list[str] | None,
+        Option(metavar="claude|codex", help="Also register the server there, and install the skill."),
+    ] = None,
     as_json: Format = None,
 ) -> None:
-    """Write a first design from the code, OpenAPI and Compose files here."""
-    answer(lambda: api.init(root), as_json, root)
+    """Write a first design from what is here, and set up an agent's client."""
+    answer(lambda: api.init(root, client=",".join(client or [])), as_json, root)
