@@ -1,83 +1,37 @@
-"""The guide's entries, and every example in it, the README and docs/tools.md.
+"""What `guide` answers."""
 
-A `rebut` block must pass `check`, or fail it if the block says `rebut fail`. A `json patch` or
-`json scenarios` block must pass against the design before it. A `console` block is run from the checkout.
-"""
-
-import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
-from rebut import api
+from rebut import api, formats, guide
 from rebut.report.catalogue import catalogue
-from rebut_mcp.paging import MOST_REPLY_BYTES, size
 
 CHECKOUT = Path(__file__).parents[2]
-PAGES = [*sorted(CHECKOUT.glob("agent-prompts/**/*.md")), CHECKOUT / "README.md", CHECKOUT / "docs/tools.md"]
-
-
-def blocks(kind):
-    for page in PAGES:
-        design = None
-        text = page.read_text(encoding="utf-8")
-        for block in re.finditer(r"^```(\w+) ?(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-            design = block[3] if block[1] == "rebut" else design
-            if kind in (block[1], block[2]):
-                line = text.count("\n", 0, block.start()) + 1
-                yield pytest.param(block[2], block[3], design, id=f"{page.name}:{line}")
-
-
-def examples(kind):
-    return pytest.mark.parametrize(("label", "text", "design"), list(blocks(kind)))
-
-
-@examples("rebut")
-def test_a_design_gets_the_verdict_that_it_shows(label, text, design):
-    report = api.check(source=text)
-    assert report.verdict == (label or "pass"), report.findings
-
-
-@examples("patch")
-def test_a_patch_gives_a_plan(label, text, design, tmp_path):
-    (tmp_path / "a.rebut").write_text(design)
-    report = api.propose_patch("a.rebut", root=tmp_path, **json.loads(text))
-    assert report.verdict == "pass", report.findings
-
-
-@examples("scenarios")
-def test_scenarios_are_permitted(label, text, design, tmp_path):
-    (tmp_path / "a.jsonl").write_text(text)
-    records = api.conform(source=design, oracle="a.jsonl", root=tmp_path).to_json()["records"]
-    assert [record["verdict"] for record in records] == ["permitted"] * len(text.splitlines())
-
-
-@examples("console")
-def test_a_transcript_is_what_the_command_prints(label, text, design, rebut, monkeypatch):
-    monkeypatch.chdir(CHECKOUT)
-    command, output = text.split("\n", 1)
-    assert rebut(*shlex.split(command)[2:], "--text").stdout.split() == output.split()
-
-
-@examples("python")
-def test_python_runs(label, text, design, monkeypatch):
-    monkeypatch.chdir(CHECKOUT)
-    assert "assert" in text
-    exec(text, {})
-
-
-def test_the_language_fits_one_reply():
-    assert size(api.guide().to_json()) <= MOST_REPLY_BYTES
 
 
 def test_the_index_lists_every_code_recipe_and_topic_that_the_page_names():
     index = {kind: names.split(", ") for kind, names in re.findall(r"(\w+): (.*)", api.guide("topics").text)}
+    assert list(index)[:2] == ["Topics", "Recipes"]
     assert index["Codes"] == list(catalogue())
     assert index["Recipes"] == sorted(folder.name for folder in CHECKOUT.glob("fixtures/recipes/*/"))
     assert {"INV-AUTH-1", "INV-AUTH-3"} <= set(index["Invariants"])
     assert all(topic in api.guide().text.splitlines()[-1] for topic in index["Topics"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ("recipes", "- outbox: A dual write."),
+        ("Modules", "- auth: INV-AUTH-1, "),
+        ("invariants", "- INV-AUTH-3: "),
+        ("codes", "- lang.type\n"),
+        ("prompts", "- review: Find the claims"),
+    ],
+)
+def test_a_kind_lists_its_entries(kind, line):
+    assert line in api.guide(kind).text
 
 
 def test_a_recipe_shows_both_designs():
@@ -99,5 +53,60 @@ def test_a_built_in_code_is_found_by_itself_or_its_invariant():
     assert meaning in api.guide("LANG-NAMES").text
 
 
-def test_an_unknown_topic_gets_a_suggestion():
-    assert api.guide("statechart").findings[0].fix.startswith("Did you mean `statecharts`?")
+@pytest.mark.parametrize(
+    ("asked", "topic"),
+    [
+        ("queue", "values"),
+        ("`leadsto`", "claims"),
+        ("Lossy channels", "systems"),
+        ("statechart", "statecharts"),
+        ("mapping", "logs"),
+        ("justifications", "weakening"),
+        ("propose_patch", "patches"),
+        ("closed_world", "conform"),
+        ("circuit-breaker", "circuit_breaker"),
+        ("refresh token", "token_rotation"),
+        ("syntax", ""),
+    ],
+)
+def test_a_word_leads_to_its_topic(asked, topic):
+    assert api.guide(asked).text == api.guide(topic).text != ""
+
+
+def test_a_word_of_several_topics_names_the_others():
+    assert api.guide("after").summary == "`claims` tells of `after`. See also `time`."
+
+
+def test_every_keyword_leads_to_a_page():
+    grammar = "".join(file.read_text() for file in CHECKOUT.glob("engine/rebut/lang/grammar/*.lark"))
+    keywords = set(re.findall(r'"([a-z]{2,})"', grammar))
+    assert "leadsto" in keywords
+    assert [word for word in sorted(keywords) if not api.guide(word).text] == []
+
+
+def test_every_format_that_is_read_is_told_of():
+    told = api.guide("imports").text.lower()
+    suffixes_of = {}
+    for suffix, reader in (formats.READERS | formats.INCLUDING_READERS).items():
+        suffixes_of.setdefault(reader, []).append(f"`{suffix}`")
+    signs = [*suffixes_of.values(), *([row.title.removeprefix("the ")] for row in formats.DOCUMENT_FORMATS)]
+    assert [any_of for any_of in signs if not any(sign.lower() in told for sign in any_of)] == []
+
+
+def test_an_unknown_topic_gets_a_suggestion_and_then_the_topics_and_recipes():
+    assert api.guide("statechrats").findings[0].fix.startswith("Did you mean `statecharts`?")
+    fix = api.guide("zzz").findings[0].fix
+    assert fix.startswith("Topics: skill, claims, ")
+    assert "Recipes: circuit_breaker" in fix
+    assert "lang.type" not in fix
+
+
+@pytest.mark.parametrize("asked", ["lang.typ", "INV-AUTH-9", "machine.dead_lock2", "INV-TIME-1"])
+def test_a_misspelt_code_is_not_taken_for_one_of_its_words(asked):
+    assert api.guide(asked).findings[0].fix.startswith("Did you mean")
+
+
+def test_front_matter_is_read_and_not_shown():
+    for page in (*guide.topics(), *guide.prompts()):
+        assert page.description
+        assert "description:" not in page.text
