@@ -8,9 +8,10 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from rebut.calls import listed, unknown_arguments
+from rebut.calls import listed
 from rebut.report.findings import Finding
 from rebut.report.refusals import Refusal
+from rebut.report.wording import closest, listing
 from rebut_mcp.schemas import input_schema
 
 
@@ -58,7 +59,7 @@ class Arguments(BaseModel):
 
 
 class Paged(Arguments):
-    cursor: str | None = Field(None, description="From page.next")
+    cursor: str | None = Field(None, description="From a reply")
 
 
 def _decoded(value: Any) -> Any:
@@ -73,7 +74,9 @@ def _explain(error: ErrorDetails, schema: dict[str, Any]) -> Finding:
     if error["type"] == "extra_forbidden":
         for parent in parents:
             schema = schema["items"] if isinstance(parent, int) else schema["properties"][parent]
-        return unknown_arguments([str(name)], schema["properties"])[0]
+        known = schema["properties"]  # all are named, since the one that was meant may be any of them
+        fix = closest(str(name), known) or f"Choose from {listing(known, 'or', most=len(known))}."
+        return Finding.of("input.argument", f"There is no argument `{name}`.", fix=fix)
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])[1:]
     problem = "is required" if error["type"] == "missing" else f"is wrong: {error['msg']}"
     return Finding.of("input.argument", f"The argument `{place}` {problem}.")

@@ -21,6 +21,7 @@ MOST_PIECE_BYTES = 2500
 MOST_REPEATED_BYTES = 1000
 TEXT_PIECE = 200  # characters, of up to 12 bytes each once escaped
 REPORTS_KEPT = 8
+LEAST_SAVED_BYTES = 150  # it takes about 80 to say what is left out
 
 Json = dict[str, Any]
 Route = tuple[Any, ...]
@@ -36,6 +37,14 @@ class Page:
     next: str = ""
 
 
+@dataclass(frozen=True)
+class Abridgement:
+    """What a reply leaves out, and the `cursor` that gives the whole report."""
+
+    left_out: str
+    cursor: str
+
+
 class Pager:
     """Keeps the latest long reports, so that turning a page does not repeat a search."""
 
@@ -43,12 +52,26 @@ class Pager:
         self._kept: dict[str, _Book] = {}
 
     def first_page(self, report: Json) -> Json:
-        if size(report) <= MOST_REPLY_BYTES:
+        return report if size(report) <= MOST_REPLY_BYTES else self._keep(report).page(0)
+
+    def abridged(self, report: Json) -> Json:
+        """Without the runs that show covers to hold: they are good news, and most of a passing report."""
+        if "claims" not in report:
             return report
+        claims = [
+            {key: value for key, value in claim.items() if (key, claim["verdict"]) != ("witness", "covered")}
+            for claim in report["claims"]
+        ]
+        if size(report["claims"]) - size(claims) < LEAST_SAVED_BYTES:
+            return report
+        note = Abridgement("witnesses of covered claims", f"{self._keep(report).name}-0")
+        return {**report, "claims": claims, "abridged": to_json(note)}
+
+    def _keep(self, report: Json) -> "_Book":
         book = _Book(report)
         self._kept.pop(book.name, None)
         self._kept = dict([*self._kept.items(), (book.name, book)][-REPORTS_KEPT:])
-        return book.page(0)
+        return book
 
     def holds(self, cursor: str) -> bool:
         return cursor.partition("-")[0] in self._kept
@@ -72,6 +95,7 @@ class _Book:
         self.report = report
         self.name = hashlib.sha256(json.dumps(report).encode()).hexdigest()[:10]
         self.routes = list(_routes(report))
+        self._repeats: dict[int, set[str]] = {}
 
     def page(self, start: int) -> Json:
         ends = range(start + 1, min(len(self.routes), start + MOST_REPLY_BYTES // 3) + 1)
@@ -80,10 +104,34 @@ class _Book:
 
     def _between(self, start: int, end: int) -> Json:
         partial: dict[str, str] = {}
-        shown = _part(self.report, self.routes[start:end], "", partial)
+        shown = self._part(self.report, self.routes[start:end], "", partial)
         totals = {key: len(value) for key, value in self.report.items() if isinstance(value, list)}
         cursor = f"{self.name}-{end}" if end < len(self.routes) else ""
         return {**shown, "page": to_json(Page(totals, dict(sorted(partial.items())), cursor))}
+
+    def _part(self, value: Any, routes: list[Route], pointer: str, partial: dict[str, str]) -> Any:
+        """As much of `value` as the routes lead to, noting in `partial` where that is not all."""
+        if routes == [()]:
+            return value
+        first, last = routes[0][0], routes[-1][0]
+        if isinstance(value, str):
+            shown: Any = value[first : last + TEXT_PIECE]
+        else:
+            parts = {
+                key: self._part(value[key], [route[1:] for route in group], f"{pointer}/{key}", partial)
+                for key, group in groupby(routes, key=lambda route: route[0])
+            }
+            if isinstance(value, list):
+                shown = list(parts.values())
+            else:
+                if id(value) not in self._repeats:
+                    self._repeats[id(value)] = _repeated(value)
+                parts = {key: value[key] for key in self._repeats[id(value)]} | parts
+                shown = {key: parts[key] for key in value if key in parts}
+        if len(shown) < len(value) and pointer:
+            extent = f"{len(shown)} fields" if isinstance(value, dict) else f"[{first}:{first + len(shown)}]"
+            partial[pointer] = f"{extent} of {len(value)}"
+        return shown
 
 
 def _routes(value: Any, route: Route = ()) -> Iterator[Route]:
@@ -111,26 +159,3 @@ def _repeated(fields: Json) -> set[str]:
     shortest = sorted(sizes, key=sizes.__getitem__)
     totals = accumulate(sizes[key] for key in shortest)
     return {key for key, total in zip(shortest, totals, strict=True) if total <= MOST_REPEATED_BYTES}
-
-
-def _part(value: Any, routes: list[Route], pointer: str, partial: dict[str, str]) -> Any:
-    """As much of `value` as the routes lead to, noting in `partial` where that is not all."""
-    if routes == [()]:
-        return value
-    first, last = routes[0][0], routes[-1][0]
-    if isinstance(value, str):
-        shown: Any = value[first : last + TEXT_PIECE]
-    else:
-        parts = {
-            key: _part(value[key], [route[1:] for route in group], f"{pointer}/{key}", partial)
-            for key, group in groupby(routes, key=lambda route: route[0])
-        }
-        if isinstance(value, list):
-            shown = list(parts.values())
-        else:
-            parts = {key: value[key] for key in _repeated(value)} | parts
-            shown = {key: parts[key] for key in value if key in parts}
-    if len(shown) < len(value) and pointer:
-        extent = f"{len(shown)} fields" if isinstance(value, dict) else f"[{first}:{first + len(shown)}]"
-        partial[pointer] = f"{extent} of {len(value)}"
-    return shown

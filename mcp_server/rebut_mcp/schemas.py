@@ -8,9 +8,11 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from rebut.report.reports import Report
-from rebut_mcp.paging import Page
+from rebut_mcp.paging import Abridgement, Page
 
 Schema = dict[str, Any]
+
+OUTLINE_DEPTH = 2  # a report's fields, and those of its findings and claims
 
 
 class _Lean(GenerateJsonSchema):
@@ -35,9 +37,26 @@ def input_schema(arguments: type[BaseModel]) -> Schema:
 
 
 def output_schema(report: type[Report]) -> Schema:
-    schema, page = (_inlined(TypeAdapter(t).json_schema(schema_generator=_Lean)) for t in (report, Page))
-    schema["properties"]["page"] = page
-    return _as_serialised(schema)
+    schema = _schema_of(report)
+    added = {"page": _schema_of(Page), "abridged": _schema_of(Abridgement)}
+    return _as_serialised(schema | {"properties": schema["properties"] | added})
+
+
+def outline(schema: Schema, depth: int = OUTLINE_DEPTH) -> Schema:
+    """A looser schema, so true of whatever `schema` is: an object below `depth` others is just an object."""
+    options = schema.get("anyOf", [schema])
+    if depth == 0 and all(option.get("type") == "object" for option in options):
+        return {"type": "object"}
+    brief = {key: value for key, value in schema.items() if key != "additionalProperties"}
+    if "items" in schema:
+        brief["items"] = outline(schema["items"], depth)
+    if "properties" in schema:
+        brief["properties"] = {name: outline(part, depth - 1) for name, part in schema["properties"].items()}
+    return brief
+
+
+def _schema_of(record: type) -> Schema:
+    return _inlined(TypeAdapter(record).json_schema(schema_generator=_Lean))
 
 
 def _inlined(schema: Schema) -> Schema:

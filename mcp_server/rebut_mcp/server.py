@@ -15,9 +15,10 @@ from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import did_you_mean
+from rebut_mcp.guidance import add_guidance
 from rebut_mcp.paging import Json, Pager
 from rebut_mcp.pool import Pool
-from rebut_mcp.schemas import input_schema, output_schema
+from rebut_mcp.schemas import input_schema, outline, output_schema
 from rebut_mcp.tools import DEFAULT_TIMEOUT, INSTRUCTIONS, TOOLS, Tool
 
 
@@ -35,6 +36,7 @@ class RebutServer(MCPServer[None]):
             log_level="WARNING",
             lifespan=lambda _: self._pool.running(),
         )
+        add_guidance(self)
 
     async def list_tools(self) -> list[types.Tool]:
         return self._tools
@@ -62,7 +64,9 @@ class RebutServer(MCPServer[None]):
             return self._pager.page_at(cursor)
         arguments = TOOLS[name].arguments.read(given).model_dump(exclude={"cursor"}, exclude_none=True)
         # A report is the same every time, so one that is no longer kept is simply made again.
-        first_page = self._pager.first_page(await self._run(name, arguments, context))
+        report = await self._run(name, arguments, context)
+        asked_for_the_run = name == "cover" or "claim" in arguments
+        first_page = self._pager.first_page(report if asked_for_the_run else self._pager.abridged(report))
         return self._pager.page_at(cursor) if cursor else first_page
 
     async def _run(self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None) -> Json:
@@ -84,7 +88,7 @@ def describe(name: str, tool: Tool) -> types.Tool:
         name=name,
         description=" ".join((tool.arguments.__doc__ or "").split()),
         input_schema=input_schema(tool.arguments),
-        output_schema=output_schema(report_type(tool.function)),
+        output_schema=outline(output_schema(report_type(tool.function))),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.read_only,
             destructive_hint=False,

@@ -25,7 +25,7 @@ or keep it in design/*.rebut. Read `verdict`: only `pass` and `covered` are good
 `inconclusive` or `vacuous` as a pass.
 
 Start with `check`. To change a stored design, call `propose_patch`; where a finding has `missing[].ops`, \
-add them to your ops and propose again. Do not weaken a claim or drop a fault to get a pass. \
+add one entry's to your ops and propose again. Do not weaken a claim or drop a fault to get a pass. \
 Stop at a plan: a person applies it with `rebut approve`. A long reply has `page`: repeat the call \
 with `cursor` for the rest.\
 """
@@ -88,7 +88,7 @@ class Conform(OnMachine):
     """Did the real system do what the design says? Judges each recorded trace: permitted, forbidden,
     underspecified, unknown or unsupported."""
 
-    oracle: str = Field(description="Path of scenarios, a log or spans; see guide(conform)")
+    oracle: str = Field(description="Path of scenarios, a log or spans; see guide(logs)")
     closed_world: bool = Field(False, description="Forbid what the design does not mention")
     complete: bool = Field(False, description="Traces must be able to end")
     min_permitted: str | None = Field(None, description="Fail below this share, such as 90%")
@@ -121,10 +121,10 @@ class ProposePatch(OnDesign):
 
 
 class Guide(Paged):
-    """The design language on one page: read it before writing a design. Also explains any finding's code
-    or invariant, and has recipes."""
+    """The design language on one page: read it before writing a design. Topic `skill` says when and how
+    to model code."""
 
-    topic: str | None = Field(None, description="A code, invariant, recipe or topic; `topics` lists them")
+    topic: str | None = Field(None, description="A keyword, code or invariant; or `topics`, `recipes`")
 
 
 @dataclass(frozen=True)

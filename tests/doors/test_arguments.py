@@ -19,6 +19,11 @@ def test_every_mistake_is_named_at_once():
     ]
 
 
+def test_an_argument_that_is_like_none_gets_them_all():
+    (complaint,) = complaints(Cover, expr="done", design="machine M {}")
+    assert all(name in complaint for name in Cover.model_fields)
+
+
 def test_a_misspelt_key_of_an_operation_is_an_error():
     ops = [{"op": "add", "target": "chat", "txt": "node A"}]
     assert complaints(ProposePatch, ops=ops) == ["There is no argument `txt`. Did you mean `text`?"]

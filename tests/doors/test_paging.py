@@ -3,7 +3,6 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jsonschema import validate
 
 from rebut.report.findings import Finding, Missing
 from rebut.report.refusals import Refusal
@@ -11,7 +10,7 @@ from rebut.report.reports import ClaimResult, Report
 from rebut.report.verdicts import Verdict
 from rebut.report.witnesses import Trace, TraceStep
 from rebut_mcp.paging import MOST_REPLY_BYTES, REPORTS_KEPT, Pager
-from rebut_mcp.schemas import output_schema
+from serving import validator
 
 
 def failure(*findings, **fields):
@@ -78,7 +77,7 @@ def test_a_long_witness_is_marked_and_does_not_hold_up_what_is_missing():
     )
     assert pages[0]["findings"][0]["missing"] == [{"requirement": "A guard."}]
     for page in pages:
-        validate(page, output_schema(Report))
+        validator(Report).validate(page)
         assert page["findings"][0]["code"] == "lang.type"
         assert page["page"]["partial"]["/findings/0/witness/steps"].endswith("] of 1000")
 
@@ -97,7 +96,7 @@ def test_a_long_witness_is_marked_and_does_not_hold_up_what_is_missing():
 )
 def test_any_one_large_value_is_cut(report):
     for page in assert_paged_faithfully(report):
-        validate(page, output_schema(Report))
+        validator(Report).validate(page)
 
 
 def test_a_name_that_is_longer_than_a_page_is_kept_whole():
@@ -133,3 +132,16 @@ def test_a_cursor_that_was_never_given_is_refused(start):
     name, _ = pager.first_page(failure(finding("x" * 9000)))["page"]["next"].split("-")
     with pytest.raises(Refusal, match="cursor"):
         pager.page_at(f"{name}-{start}")
+
+
+def test_only_a_covered_claims_witness_is_abridged_and_only_where_that_is_shorter():
+    def report(steps, verdict):
+        run = Trace(steps=(TraceStep(step="tick"),) * steps)
+        return failure(finding(witness=run), claims=(ClaimResult(id="C", verdict=verdict, witness=run),))
+
+    pager = Pager()
+    for whole in (report(1, Verdict.COVERED), report(50, Verdict.FAIL), failure()):
+        assert pager.abridged(whole) == whole
+    abridged = pager.abridged(whole := report(50, Verdict.COVERED))
+    assert pager.page_at(abridged.pop("abridged")["cursor"]).items() > whole.items()
+    assert abridged == whole | {"claims": [{"id": "C", "verdict": "covered"}]}

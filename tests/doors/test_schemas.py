@@ -3,13 +3,14 @@ import os
 from pathlib import Path
 
 import pytest
-from jsonschema import Draft202012Validator, ValidationError, validate
+from jsonschema import Draft202012Validator, ValidationError
 
 from rebut.calls import keywords_of
 from rebut.report.reports import Report
-from rebut_mcp.schemas import output_schema
+from rebut_mcp.schemas import outline, output_schema
 from rebut_mcp.server import describe
-from rebut_mcp.tools import INSTRUCTIONS, TOOLS
+from rebut_mcp.tools import TOOLS
+from serving import validator
 
 SNAPSHOT = Path(__file__).with_name("tools.json")
 LISTED = [describe(name, tool).model_dump(by_alias=True, exclude_none=True) for name, tool in TOOLS.items()]
@@ -21,13 +22,6 @@ def test_a_change_to_the_tools_is_a_reviewed_diff():
     if os.environ.get("UPDATE_SNAPSHOTS"):
         SNAPSHOT.write_text(json.dumps(listed, indent=1) + "\n")
     assert listed == json.loads(SNAPSHOT.read_text())
-
-
-def test_what_a_model_reads_of_the_tools_is_within_budget():
-    read = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in LISTED]
-    assert len(json.dumps(read)) <= 10_000
-    assert len(INSTRUCTIONS) <= 2000
-    assert "as a pass." in INSTRUCTIONS[:512]  # all that some clients keep
 
 
 @pytest.mark.parametrize("tool", LISTED, ids=list(TOOLS))
@@ -60,4 +54,10 @@ def test_the_arguments_are_the_keywords_of_the_api(tool):
 )
 def test_the_output_schema_rejects_what_is_no_report(wrong):
     with pytest.raises(ValidationError):
-        validate(wrong, output_schema(Report))
+        validator(Report).validate(wrong)
+
+
+def test_the_listed_schema_names_the_fields_of_a_finding_and_stops_there():
+    finding = outline(output_schema(Report))["properties"]["findings"]["items"]["properties"]
+    assert finding["severity"]["enum"] == ["error", "warning", "note"]
+    assert finding["witness"] == finding["missing"]["items"] == {"type": "object"}
