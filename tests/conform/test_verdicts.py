@@ -3,6 +3,7 @@
 import pytest
 
 from conforming import BOOKING, WORK_RUN, conform, judge, lines, step, verdict
+from rebut.conform.stepping import Stepper
 
 SHOP = """system Shop {
   var stock: 0..2 = 2
@@ -240,3 +241,12 @@ def test_a_complete_trace_can_end_by_own_steps_alone():
     record = judge(BOOKING, "add", complete=True)
     assert (record.verdict, record.matched_prefix, "cancel" in record.possible) == ("forbidden", 1, True)
     assert conform(TWO_STEPS % "", "", complete=True).verdict == "refused"
+
+
+def test_a_search_that_was_cut_short_is_not_repeated_for_each_trace(monkeypatch):
+    endless = "machine M { var n: int = 0; event e; action up { n += 1 }; action x on e { } }"
+    explore, searches = Stepper.explore, []
+    monkeypatch.setattr(Stepper, "explore", lambda *given: searches.append(1) or explore(*given))
+    corpus = lines(*({"id": n, "trace": [step("e", n=n)]} for n in range(30)))
+    assert conform(endless, corpus, max_states=50).counts["unknown"] == 30
+    assert len(searches) < 5

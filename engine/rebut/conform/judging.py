@@ -53,6 +53,7 @@ class Belief:
     after: dict[Sighting | tuple[Sighting, Window], "Belief"] = field(default_factory=dict)
     ending: Ruling | None = None
     too_long: float = inf  # the shortest wait from here that had to be split
+    cut_short: dict[Window | None, str] = field(default_factory=dict)  # whatever step comes next
 
 
 class Judge:
@@ -141,7 +142,14 @@ class Judge:
         """A wait with too many moments in it is split at a power of two, and those parts soon repeat."""
         if not belief.points:
             return self._belief(())
-        if hidden := self._meanwhile(belief, window):
+        if window in belief.cut_short:
+            raise CutShort(belief.cut_short[window])
+        try:
+            hidden = self._meanwhile(belief, window)
+        except CutShort as cut:
+            belief.cut_short[window] = str(cut)
+            raise
+        if hidden:
             return self._take(belief, sighting, window, hidden)
         assert window
         if self.stepper.explored > self._allowance:
