@@ -145,6 +145,12 @@ def test_only_version_5_resets_the_regions_that_a_target_does_not_name(chart, ve
     assert ending(file, "B", "E") == state
 
 
+@pytest.mark.parametrize(("version", "state"), [(4, "out"), (5, "end")])
+def test_only_version_4_announces_the_final_state_itself(chart, version, state):
+    work = nested({"step": {"on": {"E": "end"}}, "end": {"type": "final"}}, onDone={}, on={"*": "out"})
+    assert ending(chart(nested({"work": work, "out": {}}), version), "E") == state
+
+
 def test_a_move_between_regions_does_not_restart_their_parallel_state(chart):
     both = regions({"a": {"on": {"E": "b.b2"}}, "b": flip("b1", "b2", "B")}, after={"2000": "late"})
     assert ending(chart(nested({"both": both, "late": {}}), 5), "1s", "E", "1s") == "late"

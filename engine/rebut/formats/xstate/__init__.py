@@ -44,9 +44,11 @@ def _moves_in_4(root: Node, handlers: Handlers) -> dict[Handler, list[Move]]:
     each(check_history_in_4, (state for state in root.walk() if state.is_history))
     events = dict.fromkeys([*handlers.named, *(echo.name for echo in handlers.echoes)])
     each(check_rivals_in_4, map(handlers.takers, events))
-    awaited = [one for one in handlers.echoes if one.kind == "completed" and handlers.takers(one.name)]
+    awaited = [
+        one for one in handlers.echoes if one.kind in ("completed", "reached") and handlers.takers(one.name)
+    ]
     each(check_completion_in_4, (one for echo in awaited for one in handlers.named.get(echo.name, [])))
-    busy = {echo.owner for echo in handlers.echoes if echo.kind != "completed"}
+    busy = {echo.owner for echo in handlers.echoes if echo.kind not in ("completed", "reached")}
     busy |= {state for echo in awaited for state in echo.owner.walk() if state.kind == "final"}
     return dict(each(lambda one: (one, moves_in_4(one, busy.__contains__)), handlers.all))
 

@@ -45,7 +45,7 @@ class Echo:
     """An event that can come only while `owner` is active. `cause` is its delay, or its actor's name."""
 
     name: str
-    kind: Literal["after", "completed", "resolved", "failed", "snapshot"]
+    kind: Literal["after", "completed", "reached", "resolved", "failed", "snapshot"]
     owner: Node
     span: Span
     cause: str = ""
@@ -83,6 +83,8 @@ class Handlers:
         completed = self._dialect.completed.format(self._states.ids[state])
         if state.can_complete and state.parent:
             self.echoes.append(Echo(completed, "completed", state, state.span))
+        if self._dialect is V4 and state.kind == "final" and state.parent is not self._states.root:
+            self.echoes.append(Echo(completed, "reached", state, state.span))
         yield from self._under(state, completed, config, "onDone")
         for actor, span in entries(config, "invoke"):
             yield from self._of_actor(state, actor, span)

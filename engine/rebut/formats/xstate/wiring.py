@@ -62,6 +62,9 @@ class Wiring:
             return
         if echo.kind == "completed":
             self._offer(echo.name, p.call("done", Active(echo.owner, span=ANYWHERE)))
+        elif echo.kind == "reached":  # version 4 announces a final state as well as its parent
+            echo.owner.entry.append(p.raising(echo.name))
+            self._offer(echo.name, p.name(echo.name))
         elif echo.kind == "after":
             is_plain = (
                 len(takers) == 1 and len(self._moves[takers[0]]) == 1 and takers[0].source is echo.owner
