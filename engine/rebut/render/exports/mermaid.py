@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from rebut.formats.diagrams.diagram import Names
+from rebut.formats.charts.phrases import Fresh
 from rebut.formats.mermaid import FINAL_CLASS, PICTURE_ONLY
 from rebut.lang.machines import Machine
 from rebut.model import expressions as e
@@ -42,7 +42,7 @@ class _Diagram:
 
     def __init__(self, drawn: Sequence[Drawing], exact: bool) -> None:
         self._drawn, self._exact = drawn, exact
-        self._names = Names([])
+        self._unused = Fresh([])
         self.ids: dict[Vertex, str] = {}
         self._leaving: dict[Vertex, list[Arrow]] = {}
         self._between: dict[Vertex | None, list[Arrow]] = {}
@@ -57,7 +57,7 @@ class _Diagram:
 
     def _id(self, name: str) -> str:
         word = name if re.fullmatch(r"\w+", name) else identifier(name)
-        return self._names.fresh(f"{word}_" if _KEYWORDS.match(word) else word)
+        return self._unused(f"{word}_" if _KEYWORDS.match(word) else word)
 
     def _file(self, arrow: Arrow) -> None:
         """Mermaid puts a state inside whichever composite names it, so only siblings are joined in one."""
@@ -72,10 +72,10 @@ class _Diagram:
             root, inside = drawing.root, list(self._inside(drawing, drawing.root))
             if actions := drawing.captions(root):
                 holder = self._id(f"{drawing.title} actions")
-                inside += [f'state "{_text(drawing.title)}" as {holder}']
+                inside += [f'state "{_title(drawing.title)}" as {holder}']
                 inside += (f"{holder} : {_text(action)}" for action in actions)
             if self._drawn[1:] or not inside:
-                yield from _block(f'state "{_text(drawing.title)}" as {self.ids[root]}', inside)
+                yield from _block(f'state "{_title(drawing.title)}" as {self.ids[root]}', inside)
             else:
                 yield from inside
         yield from map(self._arrow, self._between.get(None, ()))
@@ -99,7 +99,7 @@ class _Diagram:
     def _state(self, drawing: Drawing, state: State) -> Iterator[str]:
         id_, name = self.ids[state], state.path[-1]
         captions = self._captions(drawing, state)
-        head = f"state {id_}" if id_ == name and not captions else f'state "{_text(name)}" as {id_}'
+        head = f"state {id_}" if id_ == name and not captions else f'state "{_title(name)}" as {id_}'
         if state.children:
             yield from _block(head, list(self._inside(drawing, state)))
             yield from [f"note right of {id_} : {'<br>'.join(captions)}"] * bool(captions)
@@ -178,13 +178,17 @@ def flowchart(outline: Outline, notes: Sequence[str]) -> list[str]:
 def _boxes(boxes: Iterable[Box]) -> Iterator[str]:
     for box in boxes:
         if box.sort == "Scope":
-            yield from (f'subgraph {box.id}["{_text(box.name)}"]', *_indented(_boxes(box.inside)), "end")
+            yield from (f'subgraph {box.id}["{_title(box.name)}"]', *_indented(_boxes(box.inside)), "end")
         else:
-            yield box.id + _SHAPES.get(box.sort, '>"{}"]').format(_text(box.name))
+            yield box.id + _SHAPES.get(box.sort, '>"{}"]').format(_title(box.name))
 
 
 def _text(text: str) -> str:
     return _SYNTAX.sub(lambda character: f"#{ord(character[0])};", " ".join(text.split()))
+
+
+def _title(name: str) -> str:
+    return _text(name) or "#32;"  # Mermaid has no empty string
 
 
 def _block(head: str, lines: list[str]) -> list[str]:
