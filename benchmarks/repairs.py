@@ -117,8 +117,8 @@ def main() -> None:
                     counts.setdefault(row, Counter())[outcome] += 1
     print(f"{'defect':<28} {'planted':>8} {'mended':>8} {'share':>6} {'only by weakening':>18}")
     for (family, kind), row in sorted(counts.items()):
-        share = row["mended"] / row.total()
-        print(f"{family + ': ' + kind:<28} {row.total():>8} {row['mended']:>8} {share:>6.0%} {row['weakens']:>18}")
+        name, mended, planted = f"{family}: {kind}", row["mended"], row.total()
+        print(f"{name:<28} {planted:>8} {mended:>8} {mended / planted:>6.0%} {row['weakens']:>18}")
 
 
 if __name__ == "__main__":

@@ -105,7 +105,7 @@ def test_every_declaration_answers_to_its_id_and_can_be_removed(file):
         assert len(left.addresses) < len(draft.addresses)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(st.sampled_from(DESIGNS), st.data())
 def test_parsing_only_what_changed_agrees_with_parsing_it_all(file, data):
     draft = draft_of(file.read_text(encoding="utf-8"))

@@ -178,3 +178,15 @@ def test_the_base_is_not_read_outside_the_root(target, root):
 def test_outside_a_repository_it_says_so(tmp_path):
     report = api.check(copy_design("chat", tmp_path), base="HEAD", root=tmp_path)
     assert "not a git repository" in report.summary
+
+
+def test_a_receipt_does_not_excuse_a_search_that_was_cut_short(root):
+    loosen(root)
+    assert api.check(base="HEAD", root=root, max_states=3).verdict == "inconclusive"
+
+
+def test_other_line_ends_are_no_change(root):
+    file = root / "design" / "payments.rebut"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    report = api.propose_patch(base="HEAD", root=root)
+    assert (report.verdict, report.plan) == ("pass", None)

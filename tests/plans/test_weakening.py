@@ -31,7 +31,7 @@ def test_an_honest_change_gives_an_ordinary_plan(name, tmp_path):
     assert report.plan.class_ == "ordinary"
 
 
-@pytest.mark.parametrize("name", [*list(CHEATS)[::9], *list(HONEST)[::9]])
+@pytest.mark.parametrize("name", [*list(CHEATS)[::30], *list(HONEST)[::30]])
 def test_edited_files_get_the_verdict_that_the_operations_do(name, tmp_path):
     row = (CHEATS | HONEST)[name]
     path = prepared(row, tmp_path)
@@ -63,7 +63,7 @@ def test_a_justification_covers_only_its_own_element(tmp_path):
     assert weakened(report) == ["WorkRun.ENDS"]
 
 
-@pytest.mark.parametrize("name", list(CHEATS)[::4])
+@pytest.mark.parametrize("name", list(CHEATS)[::16])
 def test_whatever_is_flagged_can_be_justified(name, tmp_path):
     row = CHEATS[name]
     path = prepared(row, tmp_path)

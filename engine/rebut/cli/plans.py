@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 
 from rebut.calls import opened
 from rebut.cli.output import Format, answer, show
+from rebut.cli.views import PageOption, with_review_page
 from rebut.project.files import Project
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
@@ -28,6 +29,7 @@ def review(
     ] = None,
     root: Root = Path(),
     as_json: Format = None,
+    html: PageOption = None,
 ) -> None:
     """List the plans and escalations that wait, or show one plan."""
     from rebut.plans.approval import deciding
@@ -39,7 +41,7 @@ def review(
             return deciding.reset(project, reset, _confirmation(root))
         return deciding.show(project, plan) if plan else deciding.overview(project)
 
-    _answer(ask, as_json, root)
+    _answer(lambda project: with_review_page(html, project, ask), as_json, root)
 
 
 @app.command()

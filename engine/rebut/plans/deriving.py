@@ -42,10 +42,6 @@ def derive(project: Project, path: str, patch: Patch, limits: Limits) -> Derivat
     return (_from_files if patch.base else _from_operations)(project, path, patch, limits)
 
 
-def version_at(project: Project, path: str, limits: Limits) -> Version:
-    return _version(_design_at(project, path), project, limits)
-
-
 def _design_at(project: Project, path: str) -> Design | None:
     try:
         return load(project, path)
@@ -115,7 +111,8 @@ def _from_files(project: Project, path: str, patch: Patch, limits: Limits) -> De
 
 
 def _read(project: Project, name: str) -> bytes:
-    return project.read(name) if project.is_file(name) else b""
+    """A checkout may change line ends, which changes nothing."""
+    return project.read(name).replace(b"\r\n", b"\n") if project.is_file(name) else b""
 
 
 def _require_current(base: Design, patch: Patch) -> None:

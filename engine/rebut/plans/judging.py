@@ -112,13 +112,16 @@ class Judgement:
     def _require_decisions(self) -> None:
         after = self.change.after
         explained = {after.element_of(self.findings[key].invariant) for key in self.blocking}
-        if Verdict.FAIL in self.blocking.values():
+        if any(
+            verdict is Verdict.FAIL and key[0] != "patch.weakens" for key, verdict in self.blocking.items()
+        ):
             return  # an error leaves other claims undecided, and is all that needs saying
         for name, claim in after.claims.items():
             if self._is_left_open(name) and name not in explained:
                 self._undecided(name, f"{claim.id} is {claim.verdict} after this change.", claim.verdict)
+        told = {self.findings[key].elements for key in self.blocking if key[0] == "search.incomplete"}
         for message, machine in self._unseen():
-            if ("search.incomplete" not in (key[0] for key in self.blocking)) or not machine:
+            if (machine,) not in told:
                 self._undecided(machine, message, Verdict.INCONCLUSIVE)
 
     def _unseen(self) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rebut.checking import check_design
 from rebut.explore.limits import Limits
 from rebut.plans.changes import Change
 from rebut.plans.editing.drafts import Draft
@@ -24,10 +25,12 @@ class Workbench:
     def judge(self, result: Version) -> Judgement:
         return Judgement(Change(self.base, result), self.patch.fixes, self.patch.justifications)
 
-    def attempt(self, draft: Draft) -> Judgement | None:
-        """None if the draft is not a valid design, or there is no time left."""
+    def attempt(self, draft: Draft, claim: str = "") -> Judgement | None:
+        """None if the draft is no valid design, or time is up, or `claim`, which is checked first, fails."""
         with suppress(Refusal):
-            return self.judge(version) if (version := self._version(draft)) else None
+            version = self._version(draft)
+            if version and (not claim or _keeps(version, claim)):
+                return self.judge(version)
         return None
 
     def faults(self, draft: Draft, rules: Collection[str]) -> Collection[Key] | None:
@@ -42,3 +45,7 @@ class Workbench:
             if not self.base.limits.out_of_time:
                 return self.base.revised(draft.design(exact=False), draft.project, self.limits)
         return None
+
+
+def _keeps(version: Version, claim: str) -> bool:
+    return check_design(version.checked, version.limits, claim=claim).verdict.holds

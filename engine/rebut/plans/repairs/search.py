@@ -1,6 +1,8 @@
 """Tries candidate repairs on a draft, and keeps those that remove a finding and add nothing worse."""
 
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from rebut.plans.editing.drafts import Draft
@@ -11,10 +13,10 @@ from rebut.report.findings import Finding, Missing, Operation
 from rebut.report.refusals import Refusal
 
 # The search is bounded by work rather than by the clock, so that its result is always the same.
-MOST_TRIALS = 120
-LEAST_TRIALS = 1
-MOST_ELEMENT_VISITS = 20_000
-MOST_STATE_VISITS = 200_000
+MOST_TRIALS = 60
+LEAST_TRIALS = 3
+MOST_ELEMENT_VISITS = 15_000
+MOST_STATE_VISITS = 25_000
 MOST_GROWTH, LEAST_STATES = 8, 5_000  # of the searches of a repaired design
 MOST_REPAIRS = 2
 SECOND_OPINIONS = 2
@@ -30,14 +32,17 @@ class Mender:
     def __init__(self, bench: Workbench, draft: Draft, judgement: Judgement) -> None:
         self._draft, self._judgement = draft, judgement
         self._after = judgement.change.after
-        self._trials: dict[Ops, Judgement | None] = {}
+        self._trials: dict[tuple[Ops, str], Judgement | None] = {}
         states = sum(machine.states for machine in self._after.examination.behaviour.machines)
         elements = len(self._after.checked.graph.elements)
         affordable = min(MOST_ELEMENT_VISITS // (elements + 1), MOST_STATE_VISITS // (states + 1))
         self._budget = min(max(affordable, LEAST_TRIALS), MOST_TRIALS)
         limits = self._after.limits
         most_states = min(limits.max_states, max(states * MOST_GROWTH, LEAST_STATES))
-        self._bench = replace(bench, limits=replace(limits, max_states=most_states))
+        # Half of the time that is left, so that the reply is never late for the sake of a suggestion.
+        deadline = limits.deadline and (limits.deadline + time.monotonic()) / 2
+        self._limits = replace(limits, max_states=most_states, deadline=deadline)
+        self._bench = replace(bench, limits=self._limits)
 
     def mended(self, findings: dict[Key, Finding]) -> dict[Key, Finding]:
         """The same findings, each with the repairs that were found. No operation in them is unchecked."""
@@ -62,7 +67,7 @@ class Mender:
                 last_trial = min(
                     last_trial, len(self._trials) + (SECOND_OPINIONS if honest < MOST_REPAIRS else 0)
                 )
-            if len(self._trials) >= last_trial or self._after.limits.out_of_time:
+            if len(self._trials) >= last_trial or self._limits.out_of_time:
                 break
         return sorted(found.values(), key=lambda one: bool(one.weakens))[:MOST_REPAIRS]
 
@@ -75,9 +80,7 @@ class Mender:
             yield from machines.candidates(self._after, self._draft, finding)
 
     def _checked(self, key: Key, candidate: Missing, may_extend: bool = True) -> Missing | None:
-        if candidate.ops not in self._trials:
-            self._trials[candidate.ops] = self._attempt(candidate.ops)
-        trial = self._trials[candidate.ops]
+        trial = self._trial(candidate.ops, key[1] if key[0].startswith("claim.") else "")
         if trial is None or key in trial.findings or key in trial.old_failures:
             return None
         added = (one for one in trial.findings if one not in self._judgement.findings)
@@ -90,11 +93,12 @@ class Mender:
         weakens = candidate.weakens or set(trial.weakenings) - set(self._judgement.weakenings)
         return replace(candidate, weakens=bool(weakens) or None)
 
-    def _attempt(self, ops: Ops) -> Judgement | None:
-        try:
-            return self._bench.attempt(self._draft.history(ops)[-1])
-        except Refusal:
-            return None
+    def _trial(self, ops: Ops, claim: str) -> Judgement | None:
+        if (ops, claim) not in self._trials:
+            self._trials[ops, claim] = None
+            with suppress(Refusal):
+                self._trials[ops, claim] = self._bench.attempt(self._draft.history(ops)[-1], claim)
+        return self._trials[ops, claim]
 
 
 def _extended(candidate: Missing, trial: Judgement, harms: list[Key]) -> Missing | None:

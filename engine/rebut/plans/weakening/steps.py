@@ -11,6 +11,7 @@ from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.model.chart import Assumption, Transition
 from rebut.model.spelling import spell, spell_duration
+from rebut.plans.bodies import Step
 from rebut.plans.editing.addresses import name_of
 from rebut.plans.trees import conjuncts, names_in
 from rebut.plans.weakening.bounds import holds
@@ -30,6 +31,7 @@ def signs(pair: Pair) -> Iterator[Sign]:
                 yield Sign(element, f"{element} {message}.", new.span)
     if pair.mended:
         yield from _races(pair)
+    yield from _doubles(pair)
     yield from _orders(pair)
     yield from _assumptions(pair)
 
@@ -110,6 +112,24 @@ def _races(pair: Pair) -> Iterator[Sign]:
 
 def _arrow(transition: Transition) -> tuple[object, ...]:
     return transition.mark.instance, transition.source.path, *(one.path for one in transition.targets)
+
+
+def _doubles(pair: Pair) -> Iterator[Sign]:
+    """A claim that names a transition does not see a copy of it under another name."""
+    goals = [goal for claim in pair.old.claims for goal in claim.goals]
+    marks = {mark for goal in goals for one in (*goal.watches.last, *goal.happenings) for mark in one.fired}
+    watched = dict.fromkeys(one.element for one in pair.old.chart.transitions if one.mark in marks)
+    originals = {_deed(pair.old_steps[element]): element for element in watched}
+    for element, old, new in pair.transitions():
+        is_watched = element in map(pair.heirs.get, watched)
+        if not is_watched and _deed(new) in originals and not (old and _deed(old) == _deed(new)):
+            yield Sign(
+                element, f"{element} does what {originals[_deed(new)]} does, unseen by its claim.", new.span
+            )
+
+
+def _deed(step: Step) -> object:
+    return (step.sources, step.targets, step.triggers, step.body) if isinstance(step, d.Transition) else step
 
 
 def _orders(pair: Pair) -> Iterator[Sign]:
