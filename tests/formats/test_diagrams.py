@@ -2,7 +2,7 @@
 
 import pytest
 
-from drawings import Drawing
+from drawings import FIXTURES, Drawing
 from rebut import api
 from rebut.formats.diagrams.labels import Label, read_label
 
@@ -26,8 +26,9 @@ def draw(request, tmp_path):
         ("pay [n > 0", Label("pay", "n > 0")),
         ("[a] pay [b]", Label("pay", "a and b")),
         ("if n < 0", Label("", "n < 0")),
-        ("when(hot)", Label("", "(hot)")),
+        ("when(hot)", Label("", "(hot)", is_change=True)),
         ("2.  card   declined", Label("card declined")),
+        ("POST /orders/{id} [open] / save", Label("POST /orders/{id}", "open", "save")),
         ("iffy", Label("iffy")),
     ],
 )
@@ -138,6 +139,11 @@ def test_a_composite_without_an_end_may_be_left_at_any_time(draw):
     drawing = draw("[*] --> A", "state A {", "[*] --> x", "x --> y: go", "}", "A --> B")
     assert drawing.verdict("cover B and old(x)") == "covered"
     assert drawing.lines("import.assumed") == [7]
+
+
+@pytest.mark.parametrize(("label", "verdict"), [("[hot]", "pass"), ("when(hot)", "inconclusive")])
+def test_a_guard_waits_for_completion_but_a_change_does_not(draw, label, verdict):
+    assert draw("[*] --> P", *REGIONS, f"P --> Q: {label}").verdict("never Q and old(a)") == verdict
 
 
 def test_arrows_cross_borders(draw):
@@ -260,3 +266,12 @@ def test_the_event_on_a_lone_start_is_not_waited_for(draw):
     drawing = draw("[*] --> a: create", "a --> b: go", "b --> a: go")
     assert drawing.after() == {"a"}
     assert drawing.lines("") == [2]
+
+
+@pytest.mark.parametrize(
+    "name", ["mermaid/order.mmd", "mermaid/release.md", "plantuml/washer.puml", "sysml/lock.sysml"]
+)
+def test_what_was_read_can_be_written_as_a_design(name):
+    drawing = Drawing(FIXTURES / name)
+    exported = api.reach(source=drawing.ask(api.export, "rebut").text)
+    assert exported.machines and exported.machines == drawing.ask(api.reach).machines

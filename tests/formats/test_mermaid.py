@@ -90,7 +90,7 @@ def test_a_keyword_or_any_letter_may_be_in_an_id(draw):
         "审核",
         "a.b",
     ]
-    arrows = "".join(f"{a} --> {b}: go\n" for a, b in zip(["[*]", *names], names, strict=False))
+    arrows = "".join(f"{a}  --> {b}: go\n" for a, b in zip(["[*]", *names], names, strict=False))
     drawing = draw(f"stateDiagram\n{arrows}")
     assert drawing.after(*["go"] * 7) == {"caf\u00e9"}
     assert drawing.after(*["go"] * 9) == {"a.b"}
@@ -113,6 +113,10 @@ def test_one_id_in_two_composites_is_one_state(draw):
     )
     assert drawing.verdict("cover B and x") == "covered"
     assert drawing.lines("import.suspect") == [5]
+
+
+def test_two_diagrams_are_not_run_together(draw):
+    assert [line for line, _ in draw("stateDiagram\na --> b\nstateDiagram-v2\nc --> d").refusals()] == [3]
 
 
 def test_composites_that_name_each_other_are_refused(draw):

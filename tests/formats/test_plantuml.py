@@ -47,6 +47,7 @@ def test_the_washer():
             "a --> \\\nb : go",
         ),
         "a --> b : go\na -[hidden]-> b",
+        "skinparam state\n{\nFontSize 9\n}\na --> b : go",
         "' a --> c\n/' a --> d\na --> e '/\na --> b : go /' [x] '/",
         'note "a --> c" as N\nN .. a\nN --> a\nnote as M\na --> d\nend note\na --> b : go',
         "a --> b : go\nnote on link\nc --> d\nend note\nnote left of a #red : c --> d",
@@ -59,6 +60,10 @@ def test_the_washer():
 def test_layout_and_decoration_change_nothing(draw, lines):
     plain = draw("[*] --> a", "a --> b : go").declarations
     assert draw("[*] --> a", lines).declarations == plain
+
+
+def test_an_arrow_is_not_mistaken_for_the_link_of_a_note(draw):
+    assert draw('note "x" as N', "[*] --> OFF", "OFF-->ON").verdict("cover ON") == "covered"
 
 
 def test_a_keyword_may_be_a_state(draw):
@@ -121,6 +126,7 @@ def test_an_include_is_read_where_it_stands(draw, tmp_path):
         ("!include ../outside.puml", "outside.puml"),
         ("!include <C4/C4>", "<C4/C4>"),
         ("!includesub d.puml!PART", "!includesub"),
+        ("!include_many d.puml", "!include_many"),
         ("!ifdef DEBUG", "!ifdef"),
         ("!define EDGE(x) a --> x", "!define"),
         ("!$n = 1 + 1", "!$n"),

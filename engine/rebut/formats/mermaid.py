@@ -12,13 +12,17 @@ from rebut.model.declarations import Declaration
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors
 
+# What `rebut export` writes: on a final state that has a name, and in a diagram that must not be checked.
+FINAL_CLASS = "rebut_final"
+PICTURE_ONLY = "%% Picture only, not to be checked by Rebut"
+
 _KINDS: dict[str, Kind] = {"choice": "choice", "fork": "fork", "join": "join"}
 
 _WORD = r'(?:(?!%%)[^\s:;{}"<>-])++'
 _ID = rf"{_WORD}(?:-{_WORD})*+"
 _CLASS = r"(?::::[\w-]+)?"
 # A semicolon inside a label is part of it, unless an arrow follows.
-_END = r"\s*(?:;?\s*(?:%%.*)?$|;(?=[^;:]*-->))"
+_END = r"\s*+(?:;?\s*+(?:%%.*)?$|;(?=[^;:]*-->))"
 _BREAK = rf"(?:{_END}|\s*;|\s*(?=[{{}}]))"
 
 
@@ -28,16 +32,16 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _HEADER = _pattern(r"stateDiagram(?:-v2)?(?:\s*;|\s|$)")
 _ARROW = _pattern(
-    rf"(?P<source>{_ID}){_CLASS}\s*-->\s*(?P<target>{_ID}){_CLASS}(?:\s*:(?P<text>.*?){_END}|{_BREAK})"
+    rf"(?P<source>{_ID}){_CLASS}\s*-->\s*(?P<target>{_ID}){_CLASS}(?:\s*:(?P<text>.*?)(?<!\s){_END}|{_BREAK})"
 )
 _STATE = _pattern(
     rf'state\s+(?:"[^"]*"\s*as\s+)?(?P<name>(?:(?!\[\[)[^\s:;{{}}"<>%])++){_CLASS}(?:\s+as\s+"[^"]*")?'
-    rf"(?:\s*(?:<<|\[\[)(?P<kind>\w+)(?:>>|\]\]))?(?:\s*:(?P<text>.*?){_END}|{_BREAK})"
+    rf"(?:\s*(?:<<|\[\[)(?P<kind>\w+)(?:>>|\]\]))?(?:\s*:(?P<text>.*?)(?<!\s){_END}|{_BREAK})"
 )
-_DESCRIPTION = _pattern(rf"(?P<name>{_ID}){_CLASS}(?:\s*:(?P<text>.*?){_END}|{_BREAK})")
+_DESCRIPTION = _pattern(rf"(?P<name>{_ID}){_CLASS}(?:\s*:(?P<text>.*?)(?<!\s){_END}|{_BREAK})")
 _NOTE = _pattern(rf"note\s+(?:left|right) of\s+(?P<name>{_ID})\s*(?P<text>:.*)?")
 _DECORATION = _pattern(
-    r"(?:%%|#|acc(?:Title|Descr)\s*:|(?:classDef|class|style|click)\s+(?!-->|:)|note\s+\").*"
+    r"(?:%%|#|acc(?:Title|Descr)\s*:|(?:classDef|class|style|click)\s++(?!-->|:)|note\s+\").*"
     rf"|(?:direction\s+(?:TB|TD|BT|LR|RL)|hide empty description|scale\s+\d+\s+width){_BREAK}"
 )
 
@@ -56,6 +60,9 @@ def is_state_diagram(lines: list[Line]) -> bool:
 
 
 def read_diagram(lines: list[Line], name: str) -> list[Declaration]:
+    if marked := next((line for line in lines if line.text.startswith(PICTURE_ONLY)), None):
+        message = "This diagram is marked as a picture of a design that means more."
+        raise refused(message, marked.span, "Check the design that it was exported from.")
     body = _after_preamble(lines)
     header, errors = next(body), Errors()
     reader = _Reader(Sketch(name, header.span), body)
@@ -99,9 +106,7 @@ class _Reader:
         inner = [one for one in mentions if not one.is_at_top] or mentions[:1]
         home = next((one for one in inner if one.role != "named"), inner[-1])
         if other := next((one for one in inner if one.region is not home.region), None):
-            message = (
-                f"`{vertex.name}` is one state, and lies where line {home.span.line} names it, not here."
-            )
+            message = f"`{vertex.name}` is one state, and lies {home.place}, not here."
             fix = "Give each state its own id, and draw an arrow in the state that holds both ends."
             self.sketch.remark("suspect", message, other.span, fix)
         return home
@@ -110,7 +115,9 @@ class _Reader:
         """Reads one statement, and gives what is left of the line."""
         text, span = line.text, line.span
         declared, self._declared = self._declared, ""
-        if found := _DECORATION.match(text):
+        if found := re.fullmatch(rf"class\s+({_ID})\s+{FINAL_CLASS};?", text):
+            self.sketch.state(found[1], span, kind="end")
+        elif found := _DECORATION.match(text):
             pass
         elif re.match(r"accDescr\s*\{", text):
             return skip_block(line, iter([line]) if "}" in text else self._lines, "}")
@@ -133,7 +140,7 @@ class _Reader:
 
     def _state(self, found: re.Match[str], line: Line) -> None:
         name, kind = found["name"], found.groupdict().get("kind") or ""
-        if name == "[*]" or (kind and kind.lower() not in _KINDS):
+        if name == "[*]" or _HEADER.fullmatch(name) or (kind and kind.lower() not in _KINDS):
             raise line.not_understood(
                 "Mermaid", "Mermaid has `<<choice>>`, `<<fork>>` and `<<join>>`." * bool(kind)
             )

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from rebut.formats.diagrams.diagram import Arrow, Diagram, Names, Vertex, all_of, refused, unknown
+from rebut.formats.charts.phrases import unknown
+from rebut.formats.diagrams.diagram import Arrow, Diagram, Names, Vertex, all_of, refused
 from rebut.formats.diagrams.labels import Label, read_label
 from rebut.model import expressions as e
 from rebut.report.findings import Span
@@ -98,7 +99,7 @@ def _event_names(spellings: Iterable[str]) -> dict[str, str]:
 def _arrows(caption: Caption, label: Label, siblings: list[Label], names: dict[str, str]) -> Iterator[Arrow]:
     span, events = caption.span, tuple(dict.fromkeys(names[event] for event in label.events))
     arrow = Arrow(caption.source, (caption.target,) if caption.target else (), span, events, label.after)
-    arrow.on_completion = not arrow.is_triggered
+    arrow.on_completion = not arrow.is_triggered and not label.is_change
     if not _is_fallback(caption.source, label, siblings):
         yield replace(arrow, guard=unknown(label.guard, span) if label.guard else None)
         return

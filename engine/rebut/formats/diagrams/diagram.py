@@ -7,7 +7,6 @@ from typing import Literal
 
 from rebut.model import expressions as e
 from rebut.model.declarations import Remark, Statement
-from rebut.model.spelling import spell_name
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 from rebut.report.wording import counted
@@ -99,23 +98,15 @@ class Diagram:
 
 
 class Names:
-    """Gives what the file leaves unnamed a name that nothing else has."""
+    """Gives what has no name one that nothing else has, and that can be typed without quotes."""
 
-    def __init__(self, taken: Iterable[str]) -> None:
+    def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(taken)
 
     def fresh(self, wish: str) -> str:
         candidates = chain([wish], (f"{wish}_{number}" for number in count(2)))
         self._taken.add(name := next(one for one in candidates if one not in self._taken))
         return name
-
-
-def named(text: str, span: Span) -> e.Name:
-    return e.Name(text, spell_name(text) != text, span=span)
-
-
-def unknown(text: str, span: Span) -> e.Expr:
-    return e.Call(e.Name("unknown", span=span), (e.Name(text, True, span=span),), span=span)
 
 
 def all_of(conditions: Iterable[e.Expr | None], span: Span) -> e.Expr | None:

@@ -17,16 +17,18 @@ _AFTER = re.compile(r"after ?\(? ?(\d{1,12}(?:\.\d{1,6})?) ?([a-z]+) ?\)?", re.I
 _CONDITION = re.compile(r"(?:if|when)(?: |(?=\())(.+)")
 _NUMBERING = re.compile(r"^\d+\. ")
 _LIST = re.compile(r"\w+(?:\(\))?(?: ?, ?\w+(?:\(\))?)+")
+_REQUEST = re.compile(r"(?:GET|POST|PUT|PATCH|DELETE) /[^\s\[]*")
 _ELSE = ("else", "otherwise")
 
 
 @dataclass(frozen=True)
 class Label:
-    """`action` is None where there is no slash."""
+    """`action` is None where there is no slash. `is_change` marks UML's `when(…)`, which is a trigger."""
 
     trigger: str = ""
     guard: str = ""
     action: str | None = None
+    is_change: bool = False
 
     @property
     def is_else(self) -> bool:
@@ -56,16 +58,18 @@ def milliseconds(amount: Fraction, unit: str) -> int | None:
 
 def read_label(text: str) -> Label:
     trigger, guards, action = _parts(_NUMBERING.sub("", " ".join(text.split())))
+    is_change = bool(_CONDITION.fullmatch(trigger)) and trigger.startswith("when")
     if condition := _CONDITION.fullmatch(trigger):
         trigger, guards = "", [condition[1], *guards]
     elif trigger.lower() in _ELSE and not guards:
         trigger, guards = "", [trigger]
-    return Label(trigger, " and ".join(filter(None, guards)), action)
+    return Label(trigger, " and ".join(filter(None, guards)), action, is_change)
 
 
 def _parts(text: str) -> tuple[str, list[str], str | None]:
-    """A slash inside brackets or parentheses divides nothing, and a guard may lack its `]`."""
-    trigger, guards, action, brackets, parentheses = "", list[str](), None, 0, 0
+    """A slash in brackets, parentheses or a request's path divides nothing. A guard may lack its `]`."""
+    trigger = request[0] if (request := _REQUEST.match(text)) else ""
+    text, guards, action, brackets, parentheses = text[len(trigger) :], list[str](), None, 0, 0
     for position, character in enumerate(text):
         if brackets:
             brackets += (character == "[") - (character == "]")

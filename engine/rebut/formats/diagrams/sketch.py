@@ -24,6 +24,11 @@ class Mention:
     span: Span
     is_at_top: bool
 
+    @property
+    def place(self) -> str:
+        owner = self.region.parent
+        return "at the top level" if self.is_at_top or not owner else f"in `{owner.name}`"
+
 
 HomeRule = Callable[[Vertex, list[Mention]], Mention]
 """Picks the mention of a state that decides which composite holds it."""
@@ -132,7 +137,7 @@ class Sketch:
         is_settled = any(one.role != "named" and one.region is home.region for one in mentions)
         for stray in (one for one in mentions if one.region is not home.region):
             if stray.role == "opened" or (stray.role == "started" and not is_settled):
-                message = f"Line {home.span.line} decides where `{vertex.name}` lies, and it is not here."
+                message = f"`{vertex.name}` is drawn {home.place}, which also names it, and not here."
                 self.remark(
                     "suspect", message, stray.span, "Draw an arrow in the state that holds both ends."
                 )

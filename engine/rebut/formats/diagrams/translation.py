@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+from rebut.formats.charts import phrases
 from rebut.formats.diagrams.bars import resolve_bars
-from rebut.formats.diagrams.diagram import HISTORIES, Arrow, Diagram, Names, Vertex, all_of, named, refused
+from rebut.formats.diagrams.diagram import HISTORIES, Arrow, Diagram, Names, Vertex, all_of, refused
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.report.findings import Span
@@ -50,7 +51,7 @@ class Translation:
     def condition(self, vertex: Vertex, span: Span) -> e.Expr:
         """True while `vertex` is active."""
         first, *others = self._path(vertex, span).parts
-        start: e.Expr = named(first, span)
+        start: e.Expr = phrases.name(first, span)
         return reduce(lambda base, name: e.Attribute(base, name, span=span), others, start)
 
     def _path(self, vertex: Vertex, span: Span) -> d.Path:
@@ -163,7 +164,7 @@ class Translation:
             arrow.name,
             (self._path(arrow.source, span),) if arrow.targets else (),
             self._paths(arrow),
-            triggers=tuple(named(event, span) for event in arrow.events),
+            triggers=tuple(phrases.name(event, span) for event in arrow.events),
             after=None if arrow.after is None else e.Duration(arrow.after, span=span),
             guard=all_of([*joined, *completed, arrow.guard], span),
             body=arrow.body,

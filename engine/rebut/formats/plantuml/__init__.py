@@ -49,7 +49,7 @@ _STATE = _pattern(
 )
 _DESCRIPTION = _pattern(rf"(?P<name>{_ID})\s*:(?P<text>.*)")
 _NOTE_NAME = _pattern(r'note\s+(?:".*"\s+)?as\s+(\w+).*')
-_NOTE_LINK = _pattern(r"(\w+)\s*[.-]\S*\s*(\w+)")
+_NOTE_LINK = _pattern(r"(\w++)\s*+<?[.-]++(?:\w*+(?:\[[^\]]*\])?[.-]++)?>?\s*+(\w+)")
 _ALIGNED = r"(?:(?:left|right|center)\s+)?"
 _DECORATION = _pattern(
     rf"(?:skinparam|skin|scale|hide|show|title|caption|mainframe|set\s+separator|{_ALIGNED}(?:header|footer))\s.*"
@@ -119,7 +119,7 @@ class _Reader:
 
     def read(self, line: Line) -> None:
         text, span = line.text, line.span
-        if (link := _NOTE_LINK.match(text)) and self._notes.intersection(link.groups()):
+        if (link := _NOTE_LINK.fullmatch(text)) and self._notes.intersection(link.groups()):
             return
         if found := _ARROW.fullmatch(text):
             self._arrow(found, span)

@@ -12,11 +12,9 @@ from rebut.report.refusals import Errors, Refusal
 MAX_INCLUDES = 100
 
 _LOOKS = re.compile(r"!(?:pragma|theme|option|startsub|endsub)\b")
-_INCLUDE = re.compile(r"!include(?:_once|_many|url)?\s+(.+)")
+_INCLUDE = re.compile(r"!include(?:_once|url)?\s+(.+)")
 _DEFINE = re.compile(r"!define\s+(?P<name>\w+)(?:\s+(?P<value>.*))?")
-_VARIABLE = re.compile(
-    r"""!(?P<name>\$?\w+)\s*=\s*(?P<quote>["']?)(?P<value>(?(quote)[^"'$%+]*))(?P=quote)"""
-)
+_VARIABLE = re.compile(r"""!(?P<name>\$?\w+)\s*=\s*(?P<quote>["']|(?=\d+$))(?P<value>[^"']*)(?P=quote)""")
 _WORD = re.compile(r"\$?\w+")
 
 
@@ -28,7 +26,6 @@ class Preprocessor:
 
     def expand(self, lines: list[Line]) -> Iterator[Line]:
         for line in _continued(_uncommented(lines)):
-            line.check_length()
             if re.match(r"![$\w]", line.text):
                 with self._errors.collect():
                     yield from self._directive(line)
@@ -94,14 +91,16 @@ def _uncommented(lines: list[Line]) -> Iterator[Line]:
             yield line
 
 
-def _continued(lines: Iterator[Line]) -> Iterator[Line]:
+def _continued(lines: Iterator[Line]) -> list[Line]:
+    """A line goes on after a backslash, and into a `{` that stands alone."""
+    joined: list[Line] = []
     for line in lines:
-        while (
-            line.text.endswith("\\") and not line.text.endswith("\\\\") and (following := next(lines, None))
-        ):
-            line = Line(line.text[:-1] + following.text, line.span)
-            line.check_length()
-        yield line
+        if joined and (line.text == "{" or re.search(r"(?<!\\)\\$", joined[-1].text)):
+            start = joined.pop()
+            line = Line(start.text.removesuffix("\\") + line.text, start.span)
+        line.check_length()
+        joined.append(line)
+    return joined
 
 
 def _unread(line: Line, what: str) -> Refusal:

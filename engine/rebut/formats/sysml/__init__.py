@@ -60,7 +60,7 @@ def _is_machine(element: Element, model: Model) -> bool:
 
 
 def _named(machines: list[Element]) -> list[tuple[Element, str]]:
-    uses, names = Counter(machine.name for machine in machines), Names(())
+    uses, names = Counter(machine.name for machine in machines), Names()
 
     def name(machine: Element) -> str:
         owner = machine.parent.name if machine.parent and uses[machine.name] > 1 else ""

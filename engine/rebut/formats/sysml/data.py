@@ -1,6 +1,6 @@
 """A machine's constants and variables, and the expressions over them."""
 
-from rebut.formats.diagrams.diagram import named
+from rebut.formats.charts import phrases
 from rebut.formats.sysml import expressions
 from rebut.formats.sysml.actions import Assign
 from rebut.formats.sysml.elements import Element, Token, Words
@@ -45,7 +45,7 @@ class Data:
             self.exact(assign.value, assign.hidden),
         )
         if old and new and old.type == new.type:
-            return d.Assignment(named(name, span), new.expr, span=span)
+            return d.Assignment(phrases.name(name, span), new.expr, span=span)
         return None
 
     def declarations(self) -> list[d.Declaration]:
@@ -58,11 +58,11 @@ class Data:
         span = self._attributes[name].span
         if name not in self._assigned:
             return d.Constant(name, start.expr, span=span)
-        type_ = named({BOOL: "bool", INT: "int"}.get(start.type, start.type), span)
+        type_ = phrases.name({BOOL: "bool", INT: "int"}.get(start.type, start.type), span)
         return d.Variable(name, type_, start.expr, span=span)
 
     def _enum_type(self, enum: Element) -> d.TypeAlias:
-        values = tuple(named(value.name, value.span) for value in enum.body if value.name)
+        values = tuple(phrases.name(value.name, value.span) for value in enum.body if value.name)
         return d.TypeAlias(enum.name, e.SetLiteral(values, span=enum.span), span=enum.span)
 
     def _resolve(self, name: tuple[str, ...], word: Token, hidden: str) -> Typed | None:
@@ -74,7 +74,7 @@ class Data:
         if not (start := self._start_of(name[0])) or (self._pending and name[0] in self._assigned):
             return None
         self._used[name[0]] = None
-        return Typed(named(name[0], word.span), start.type)
+        return Typed(phrases.name(name[0], word.span), start.type)
 
     def _enum_value(self, name: tuple[str, ...], word: Token) -> Typed | None:
         enum = self._model.find(name[:-1], self._machine, "enum")
@@ -83,7 +83,7 @@ class Data:
         is_taken = enum.name in self._attributes or enum.name in self._shadowing
         if is_taken or self._enums.setdefault(enum.name, enum) is not enum:
             return None
-        return Typed(e.Attribute(named(enum.name, word.span), name[-1], span=word.span), enum.name)
+        return Typed(e.Attribute(phrases.name(enum.name, word.span), name[-1], span=word.span), enum.name)
 
     def _start_of(self, name: str) -> Typed | None:
         if name not in self._attributes or len(self._pending) > MAX_CHAIN:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-from rebut.formats.diagrams.diagram import MAX_DEPTH, unknown
+from rebut.formats.charts.phrases import unknown
+from rebut.formats.diagrams.diagram import MAX_DEPTH
 from rebut.formats.sysml.elements import Token, Words, read_name, spelt
 from rebut.model import expressions as e
 from rebut.model.terms import INT_LIMIT

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from rebut.formats.diagrams.diagram import Arrow, Diagram, Names, all_of, unknown
+from rebut.formats.charts.phrases import unknown
+from rebut.formats.diagrams.diagram import Arrow, Diagram, Names, all_of
 from rebut.formats.diagrams.labels import milliseconds
 from rebut.formats.diagrams.translation import Translation
 from rebut.formats.sysml.actions import Assign
@@ -24,7 +25,7 @@ class MachineReader:
         self._diagram = Diagram(self._found.root, "entry; then {};")
         self._data = Data(model, machine, self._found)
         self._events = _events(model, self._found.edges)
-        self._names = Names(())
+        self._names = Names()
 
     @property
     def patterns(self) -> list[Element]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Collection
 from typing import Literal
 
-from rebut.formats.diagrams.diagram import Vertex, named, refused
+from rebut.formats.charts import phrases
+from rebut.formats.diagrams.diagram import Vertex, refused
 from rebut.formats.sysml.data import Data
 from rebut.formats.sysml.elements import Element, read_name, spelt, tokens
 from rebut.formats.sysml.expressions import BOOL
@@ -34,6 +35,7 @@ SCOPES: dict[str, tuple[Literal["", "before", "after", "between", "until"], str]
     "between": ("between", "qr"),
     "after-until": ("until", "qr"),
 }
+_ATOMS = {"state": "", "node": "leaf", "trigger": "received", "fires": "fired"}
 
 
 class Patterns:
@@ -71,18 +73,17 @@ class Patterns:
 
     def _atom(self, text: str, span: Span) -> e.Expr | None:
         keyword, _, subject = text.partition(" ")
-        if keyword not in ("state", "node", "trigger", "fires"):
+        if keyword not in _ATOMS:
             found = self._data.exact(list(tokens(text, span)))
             return found.expr if found and found.type == BOOL else None
         parts, rest = read_name(list(tokens(subject, span)) if subject.count("'") % 2 == 0 else [])
         parts = parts if parts and not rest else (subject.strip(),)
-        if keyword == "state":
-            return self._condition(self._state(parts, span), span)
-        function = {"node": "leaf", "trigger": "received", "fires": "fired"}[keyword]
+        is_step = keyword in ("trigger", "fires")
         operand = (
-            self._condition(self._state(parts, span), span) if keyword == "node" else named(parts[-1], span)
+            phrases.name(parts[-1], span) if is_step else self._condition(self._state(parts, span), span)
         )
-        return e.Call(e.Name(function, span=span), (operand,), span=span)
+        function = _ATOMS[keyword]
+        return e.Call(e.Name(function, span=span), (operand,), span=span) if function else operand
 
     def _state(self, parts: tuple[str, ...], span: Span) -> Vertex:
         states = [state for top in self._root.children for state in top.inwards()]
