@@ -1,4 +1,4 @@
-"""Runs every example in agent-prompts/, the README and the pages on tools and clients.
+"""Runs every example in agent-prompts/, the README and docs/tools.md.
 
 | Fence | Must |
 |---|---|

@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 import zipfile
@@ -25,7 +26,8 @@ def test_the_wheel_holds_its_data_and_finds_it_away_from_the_checkout(tmp_path):
     ]
 
 
-def test_the_demo_runs():
-    shown = subprocess.check_output([sys.executable, CHECKOUT / "examples" / "demo.py"], text=True)
+def test_the_demo_runs(capfd):
+    runpy.run_path(str(CHECKOUT / "examples" / "demo.py"), run_name="__main__")
+    shown = capfd.readouterr().out
     for sign in ("INV-AUTH-3", "introduced by: operation 1", "missing", "rebut approve", "redeliver"):
         assert sign in shown
