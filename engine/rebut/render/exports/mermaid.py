@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from rebut.formats.charts.phrases import Fresh
 from rebut.formats.mermaid import FINAL_CLASS, PICTURE_ONLY
 from rebut.lang.machines import Machine
 from rebut.model import expressions as e
@@ -11,7 +10,7 @@ from rebut.model.chart import History, State
 from rebut.render.exports.drawings import Arrow, Drawing, Vertex, drawings, plainly
 from rebut.render.exports.likeness import reads_back, undrawable
 from rebut.render.exports.outlines import Box, Outline
-from rebut.render.exports.words import comment, identifier
+from rebut.render.exports.words import Identifiers, comment, identifier
 from rebut.report.wording import listing
 
 _KEYWORDS = re.compile(
@@ -42,7 +41,7 @@ class _Diagram:
 
     def __init__(self, drawn: Sequence[Drawing], exact: bool) -> None:
         self._drawn, self._exact = drawn, exact
-        self._unused = Fresh([])
+        self._names = Identifiers()
         self.ids: dict[Vertex, str] = {}
         self._leaving: dict[Vertex, list[Arrow]] = {}
         self._between: dict[Vertex | None, list[Arrow]] = {}
@@ -57,7 +56,7 @@ class _Diagram:
 
     def _id(self, name: str) -> str:
         word = name if re.fullmatch(r"\w+", name) else identifier(name)
-        return self._unused(f"{word}_" if _KEYWORDS.match(word) else word)
+        return self._names.unused(f"{word}_" if _KEYWORDS.match(word) else word)
 
     def _file(self, arrow: Arrow) -> None:
         """Mermaid puts a state inside whichever composite names it, so only siblings are joined in one."""

@@ -3,14 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-from rebut.formats.charts.phrases import Fresh
 from rebut.model import terms as t
 from rebut.model.terms import Local, Slot, Term
 from rebut.render.exports.cells import Cell
 from rebut.render.exports.effects import is_condition
 from rebut.render.exports.models import Model
 from rebut.render.exports.monitors import Invariant
-from rebut.render.exports.words import comment, identifier
+from rebut.render.exports.words import Identifiers, comment, identifier
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
@@ -24,7 +23,7 @@ class Notation(ABC):
     TRUTHS: tuple[str, str]
 
     def __init__(self, model: Model, reserved: Iterable[str]) -> None:
-        self._unused = Fresh(reserved)
+        self._names = Identifiers(reserved)
         self.claims = {one: self.fresh(_title(one)) for one in model.invariants}
         self.liveness = {one: self.fresh(f"{one.claim.id} live") for one in model.invariants if one.debts}
         self.variables = {cell.slot: self.fresh(self.variable(cell.name)) for cell in model.cells}
@@ -33,7 +32,7 @@ class Notation(ABC):
         self._cells = {cell.slot: cell for cell in model.cells}
 
     def fresh(self, wish: str) -> str:
-        return self._unused(identifier(wish))
+        return self._names.unused(identifier(wish))
 
     def variable(self, name: str) -> str:
         return name

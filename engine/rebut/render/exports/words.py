@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from itertools import chain, count
 
 MOST_LETTERS = 60
 
@@ -19,3 +21,15 @@ def identifier(text: str) -> str:
 def comment(text: str) -> str:
     """One line that neither opens nor closes a comment in any target, nor is a directive in one."""
     return _NOT_FOR_COMMENTS.sub("?", " ".join(text.split()))
+
+
+class Identifiers:
+    """Tells apart texts that would have the same identifier, or a reserved one, by a number."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._taken = set(reserved)
+
+    def unused(self, wish: str) -> str:
+        candidates = chain([wish], (f"{wish}_{number}" for number in count(2)))
+        self._taken.add(name := next(one for one in candidates if one not in self._taken))
+        return name
