@@ -12,6 +12,8 @@ from typing import Any, BinaryIO, Unpack
 
 from rebut.calls import Call, Options, listed, tool
 from rebut.report.conformance import ConformReport
+from rebut.report.differences import DiffReport
+from rebut.report.exports import ExportReport
 from rebut.report.guidance import GuideReport
 from rebut.report.patches import PatchReport
 from rebut.report.refusals import Refusal
@@ -212,11 +214,37 @@ def simulate(
 
 
 @tool
-def init(root: str | Path = ".") -> InitReport:
-    """Writes a first design from the code, OpenAPI and Compose files under `root`. It overwrites nothing."""
-    from rebut.starting import write_first_design
+def export(
+    path: str | Path | None = None,
+    to: str = "",
+    *,
+    machine: str | None = None,
+    claims: str | Iterable[str] = (),
+    graph: bool = False,
+    module: str | None = None,
+    **options: Unpack[Options],
+) -> ExportReport:
+    """The design as `rebut`, `mermaid`, `dot`, `promela` or `tla` text. It writes no file."""
+    from rebut.render import exports
 
-    return write_first_design(Call(None, {"root": root}).project)
+    request = exports.Request(to, machine, listed(claims), graph, module)
+    return exports.export(Call(path, options).compiled(), request)
+
+
+@tool
+def diff(before: Report | Mapping[str, Any], after: Report | Mapping[str, Any]) -> DiffReport:
+    """Which findings are new, mended or unchanged? Each argument is a report, or its JSON data."""
+    from rebut.comparing import compare
+
+    return compare(before, after)
+
+
+@tool
+def init(root: str | Path = ".", *, client: str | Iterable[str] = ()) -> InitReport:
+    """Writes a first design from what is under `root`, and sets up each `client`. It only ever adds."""
+    from rebut.starting import start
+
+    return start(Call(None, {"root": root}).project, listed(client))
 
 
 @tool

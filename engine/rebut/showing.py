@@ -1,12 +1,15 @@
 """Finds the design that a report speaks of, so that its witnesses can be drawn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rebut.calls import Call, Options
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.render.subjects import Subject
+from rebut.report.patches import PatchReport, ReviewReport
+from rebut.report.refusals import Refusal
+from rebut.report.reports import Report, to_json
 
 if TYPE_CHECKING:
     from rebut.checking import CheckedDesign
@@ -36,3 +39,22 @@ def _patched(project: Project, path: str, ops: Sequence[Mapping[str, Any]]) -> "
     base = load_files(project, project.design_files(path))
     history = Draft.of(base, project, project.name(path)).history(Patch.read({"ops": ops}).ops)
     return compile_design(history[-1].design(exact=True), project)
+
+
+def with_plans(report: Report, project: Project) -> Iterator[tuple[Report, Subject]]:
+    """A report of `review`, and each plan that it lists, derived again from the files."""
+    from rebut.plans.approval import deciding
+    from rebut.plans.approval.ledger import Ledger
+
+    def subject(plan: str) -> Subject:
+        entry = Ledger(project.root).entry(plan)
+        return subject_of(entry.status.path, {"root": project.root}, to_json(entry.patch.ops))
+
+    shown = report.plan if isinstance(report, PatchReport) else None
+    yield report, subject(shown.id) if shown else Subject(project)
+    listed = report.plans if isinstance(report, ReviewReport) else ()
+    for waiting in sorted(listed, key=lambda plan: not plan.weakens):
+        try:
+            yield deciding.show(project, waiting.id), subject(waiting.id)
+        except Refusal as refusal:
+            yield Report.refused(refusal), Subject(project)

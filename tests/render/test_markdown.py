@@ -27,7 +27,7 @@ def inlines(page):
 def test_a_run_of_one_machine_is_a_flowchart_and_a_table(markdown):
     page = markdown("check", "work_run.rebut")
     assert page.startswith("## Rebut: fail\n")
-    assert 'b2 -->|"step 3 and 6<br>charge"| b3' in diagrams(page)[0]
+    assert 'b2 -->|"steps 3 and 6<br>charge"| b3' in diagrams(page)[0]
     assert "| 4 | `redeliver` | `fault crash` | `queued` |  |" in page
 
 

@@ -1,6 +1,7 @@
 """One command for each function of `rebut.api`."""
 
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +11,12 @@ from rebut import __version__, api
 from rebut.calls import Options
 from rebut.cli import plans
 from rebut.cli.design_command import design_command
+from rebut.cli.diff_command import diff
+from rebut.cli.export_command import export
 from rebut.cli.init_command import init
 from rebut.cli.named_files import open_named, read_patch
 from rebut.cli.output import Format, answer, print_lines, progress_bar
+from rebut.cli.views import Patched
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 
@@ -104,7 +108,7 @@ def recovery(
 
 
 @app.command()
-@design_command
+@partial(design_command, without=["form", "html"])  # it checks nothing, and has a `--format` of its own
 def simulate(
     path: str,
     options: Options,
@@ -186,15 +190,17 @@ def propose(
     base: Annotated[
         str | None, Option(metavar="REF", help="Judge the edits since this git revision.")
     ] = None,
-) -> Report:
+) -> Patched:
     """Try a patch: findings, or a plan for a person to approve."""
     given = read_patch(patch) if patch else {}
     if base is not None:
         given["base"] = base
-    return api.propose_patch(path, **given, **options)
+    return Patched(api.propose_patch(path, **given, **options), given.get("ops", ()))
 
 
 app.add_typer(plans.app)
+app.command()(export)
+app.command()(diff)
 
 
 @app.command()

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from rebut.calls import Options
 from rebut.cli.output import Format, progress_line, settled
-from rebut.cli.views import FormOption, Patched, chosen_form, show_as
+from rebut.cli.views import FormOption, PageOption, Patched, chosen_form, show_as, with_page
 from rebut.project.files import DEFAULT_PATH
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
@@ -37,6 +37,7 @@ def design_command(
         ] = None,
         as_json: Format = None,
         form: FormOption = None,
+        html: PageOption = None,
         **own: Any,
     ) -> None:
         folder, inside = locate(path, root)
@@ -49,8 +50,10 @@ def design_command(
                 return ask(inside, options | limits, **own)
 
         given = settled(report)
-        shown, ops = given if isinstance(given, Patched) else (given, ())
-        show_as(form, shown, subject_of(inside, options, ops))
+        found, ops = given if isinstance(given, Patched) else (given, ())
+        subject = subject_of(inside, options, ops)
+        shown = with_page(html, found, lambda: [(found, subject)])
+        show_as(form, shown, subject)
         raise Exit(shown.exit_code)
 
     path, *shared, _ = inspect.signature(command).parameters.values()

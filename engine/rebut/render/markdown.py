@@ -8,6 +8,7 @@ from rebut.render.phrases import (
     cause,
     claim_notes,
     extent,
+    quotations,
     repetition,
     unsaid_invariant,
     visible,
@@ -146,7 +147,7 @@ def code(words: str) -> str:
 
 def prose(message: str) -> str:
     """A message's `quotations` become code, and the rest is only text."""
-    parts = re.split(r"`([^`]+)`(?!`)", message)
+    parts = quotations(message)
     return "".join(code(part) if number % 2 else text(part) for number, part in enumerate(parts))
 
 

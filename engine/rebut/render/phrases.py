@@ -6,7 +6,7 @@ from typing import Any
 from rebut.report.findings import Finding
 from rebut.report.reports import ClaimResult, MachineResult
 from rebut.report.witnesses import Trace, TraceStep
-from rebut.report.wording import counted
+from rebut.report.wording import counted, listing
 
 # Control characters but the line end, those that reorder or break a line, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,6 +16,11 @@ def visible(text: str) -> str:
     """With whatever could hide or move other text spelled out."""
     spaced = text.replace("\r\n", "\n").replace("\t", "    ")
     return _UNSAFE.sub(lambda unsafe: ascii(unsafe[0])[1:-1], spaced)
+
+
+def quotations(message: str) -> list[str]:
+    """A message in parts, of which every second one stood in `backticks`."""
+    return re.split(r"`([^`]+)`(?!`)", message)
 
 
 def spelled(value: Any) -> str:
@@ -50,6 +55,10 @@ def causes(step: TraceStep) -> list[tuple[str, str]]:
 
 def cause(step: TraceStep) -> str:
     return ", ".join(text for _, text in causes(step))
+
+
+def numbered(steps: list[str]) -> str:
+    return f"step{'s' * (len(steps) > 1)} {listing(steps, most=4)}" if steps else ""
 
 
 def repetition(trace: Trace) -> str:

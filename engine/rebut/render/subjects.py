@@ -48,6 +48,14 @@ class Subject:
         except Refusal:
             return None
 
+    @cached_property
+    def statements(self) -> dict[str, str]:
+        """What each claim and invariant says, by its id."""
+        if not self.design:
+            return {}
+        claims = {claim.id: claim.text for machine in self.design.machines.all for claim in machine.claims}
+        return claims | {rule.id: rule.declaration.sentence for rule in self.design.rulebook.rules}
+
     def place_of(self, span: Span) -> Place:
         """Of a part of `design`. No line is given where a patch may have moved it."""
         return Place(span.file, 0 if span.file in self._patched else span.line)

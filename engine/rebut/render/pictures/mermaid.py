@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from rebut.model.chart import History, State
 from rebut.render.exports.mermaid import _text as quoted
-from rebut.render.phrases import cause
+from rebut.render.phrases import cause, numbered
 from rebut.render.pictures.figures import Figure
 from rebut.render.pictures.runs import Run
 from rebut.render.pictures.sequences import Beat, Sequence, sequence_of
-from rebut.report.wording import listing
 
 MOST_STEPS = 60
 
@@ -49,7 +48,7 @@ def _route(run: Run) -> Figure:
     ends = dict.fromkeys(end for source, target, _ in steps for end in (source, target))
     boxes = {end: figure.box(".".join(end.path)) for end in ends}
     for (source, target, said), numbers in steps.items():
-        figure.arrow(boxes[source], boxes[target], f"step {listing(numbers)}", said, style="context")
+        figure.arrow(boxes[source], boxes[target], numbered(numbers), said, style="context")
     return figure
 
 

@@ -39,6 +39,15 @@ class Run:
     frames: tuple[Frame, ...]
 
     @property
+    def first_states(self) -> tuple[str, ...]:
+        return tuple(
+            qualified(instance.name, state.shown)
+            for instance in self.cast or self.chart.instances
+            for state in instance.root.descendants()
+            if state in self.start[instance]
+        )
+
+    @property
     def cast(self) -> list[Instance]:
         """The instances that take a step, in the order declared."""
         moved = {instance for frame in self.frames for instance in frame.movers}

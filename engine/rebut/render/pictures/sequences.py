@@ -5,7 +5,7 @@ was the one received, so an arrow from sender to receiver would be a guess.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rebut.render.phrases import cause, spelled
@@ -77,7 +77,7 @@ def _beat(number: int, frame: Frame, queues: dict[str, list[Any]]) -> Beat:
         for name, value in changed.items()
         if len(acts) == 1 and (added := _added(queues[name], value))
     ]
-    said = "" if receipts and cause(step) == step.event else cause(step)
+    said = cause(replace(step, event="") if receipts else step)
     return Beat(number, said, bool(step.fault), tuple(receipts), acts, tuple(sends))
 
 
