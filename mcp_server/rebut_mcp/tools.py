@@ -115,7 +115,7 @@ class ProposePatch(OnDesign):
     ops: list[Operation] | None = None
     base: str | None = Field(None, description="Instead of ops: judge the edits since this git revision")
     base_digest: str | None = Field(None, description="The digest that the ops were written against")
-    fixes: Names = Field([], description="What must now pass: a finding's `invariant`, not its code")
+    fixes: Names = Field([], description="What must now pass: each finding's `invariant`")
     intent: str = Field("", description="Why, for the reviewer")
     justifications: dict[str, str] | None = Field(None, description="Element id to why it may be weakened")
 

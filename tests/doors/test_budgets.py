@@ -16,11 +16,9 @@ LISTED = [describe(name, tool).model_dump(by_alias=True, exclude_none=True) for 
 
 @pytest.fixture(scope="module")
 def reports():
-    return [
-        tool(design.name, root=design.parent).to_json()
-        for design in DESIGNS
-        for tool in (api.check, api.reach)
-    ]
+    asked = [(api.check, design) for design in DESIGNS]
+    asked += [(api.reach, design) for design in DESIGNS if design.stem != "mended"]  # those have no finding
+    return [tool(design.name, root=design.parent).to_json() for tool, design in asked]
 
 
 def test_what_a_model_reads_of_the_tools_is_within_10_kb():
@@ -44,7 +42,7 @@ def test_a_counterexample_is_within_2_5_kb(reports):
 
 
 def test_a_default_reply_is_within_8_kb(reports):
-    large = api.graph_snapshot("buggy.rebut", root=FIXTURES / "graph_chat").to_json()
+    large = api.cover("modes.rebut", "n == 300", machine="Counter", root=FIXTURES / "cases").to_json()
     assert size(large) > 8000
     pager = Pager()
     assert max(size(pager.first_page(pager.abridged(report))) for report in (*reports, large)) <= 8000
