@@ -105,6 +105,13 @@ def test_a_trap_has_no_way_out_but_a_fault(extra, trapped):
     assert ("machine.trap" in codes(api.reach(source=source))) == trapped
 
 
+def test_the_states_that_urgent_steps_start_in_count_as_initial():
+    source = (
+        "machine M { initial state pick; state a, b; urgent pick -> a; urgent pick -> b; a -> b; b -> a }"
+    )
+    assert "machine.trap" not in codes(api.reach(source=source))
+
+
 def test_an_urgent_cycle_is_a_livelock_and_a_tie_is_a_note():
     source = """machine M { event e; initial state a; state b, c
       a -> b on e; a -> c on e; urgent b -> c; urgent c -> b }"""

@@ -1,6 +1,5 @@
 """Which transitions a run is to be blamed on."""
 
-
 from rebut.behaviour.exploration import Exploration
 from rebut.explore.traces import Run
 from rebut.report.findings import Span

@@ -118,7 +118,9 @@ class Exploration:
         """The way by which the search found a configuration, which is a shortest one."""
         hops = []
         while (parent := int(self.space.parents[number])) != NOWHERE:
-            hops.append(Hop(None, number))
+            ways = self.graph.edges_from(parent) if self.space.edges else ()
+            labels = (self.graph.label(edge) for edge in ways if self.graph.targets[edge] == number)
+            hops.append(Hop(next(labels, None), number))
             number = parent
         return Run(number, tuple(reversed(hops)))
 

@@ -123,8 +123,12 @@ def _trap(exploration: Exploration, run: Run, elements: tuple[str, ...], members
 
 def _home(machine: Machine, exploration: Exploration) -> Mask:
     """Where the initial states are active, or the goal of a declared `recovery` holds."""
-    chart, space = machine.chart, exploration.space
-    starts = {tuple(chart.active_leaves(space.configurations[n])) for n in range(min(space.initial, _SAMPLE))}
+    chart, graph = machine.chart, exploration.graph
+    hurried = graph.edges(lambda label: label.step.rank is not Rank.ORDINARY)
+    # Urgent steps from the start, such as a choice between several initial states, are part of starting.
+    starting = graph.forward(exploration.initial, hurried) if hurried.any() else exploration.initial
+    settled = exploration.initial | (starting & ~graph.left_by(hurried))
+    starts = {tuple(chart.active_leaves(one)) for one in _sample(exploration, settled).values()}
     homes = [t.conjoin(state.active for _, state in leaves) for leaves in starts if leaves]
     goals = [
         goal.conditions[0].term for one in machine.claims for goal in one.goals if goal.kind == "recovery"

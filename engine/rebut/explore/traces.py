@@ -11,7 +11,7 @@ from rebut.model import types as ty
 from rebut.model.chart import Chart
 from rebut.model.marks import qualified
 from rebut.model.spelling import spell_duration
-from rebut.model.system import Configuration, Label, StepKind
+from rebut.model.system import Configuration, Label, Rank, StepKind
 from rebut.model.values import Value
 from rebut.report import witnesses
 from rebut.report.witnesses import Trace, TraceStep
@@ -51,9 +51,12 @@ class Move(NamedTuple):
 def replay(space: Space, run: Run) -> list[Move]:
     """Takes each step again on the interpreter, so that no engine can publish an edge that does not exist."""
     moves, here = [], space.configurations[run.start]
+    outranking = {rank: tuple(step for step in space.system.steps if step.rank < rank) for rank in Rank}
     for wanted, target in run.hops:
+        # Only the steps that outrank a step have a say in whether it can be taken.
+        steps = (*outranking[wanted.step.rank], wanted.step) if wanted else space.system.steps
         there = None if target == NOWHERE else space.configurations[target]
-        for label, after, choices in interpreter.successors(space.system, here):
+        for label, after, choices in interpreter.successors(replace(space.system, steps=steps), here):
             if after == there and wanted in (None, label):
                 moves.append(Move(here, label, after, choices))
                 break

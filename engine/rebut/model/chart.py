@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from rebut.model import terms as t
@@ -63,6 +64,19 @@ class State:
         while state:
             yield state
             state = state.parent
+
+    def child_towards(self, other: "State | History") -> "State | None":
+        """The child that is `other` or holds it."""
+        below = other if isinstance(other, State) else other.parent
+        return next((state for state in (below, *below.ancestors()) if state.parent is self), None)
+
+    def active_leaves(self, configuration: Configuration) -> Iterator["State"]:
+        """The innermost active states inside this one."""
+        slot = None if self.parallel or not self.children else self.children[0].slot
+        number = configuration[slot.index] if slot else 0
+        for child in self.children[number - 1 : number] if slot else self.children:
+            if child.is_active(configuration):
+                yield from child.active_leaves(configuration) if child.children else [child]
 
     def contains(self, other: "State | History") -> bool:
         """Whether `other` is this state or lies inside it."""
@@ -140,6 +154,18 @@ class Instance:
     def states_variable(self) -> str:
         """What the slots of its states are part of."""
         return qualified(self.name, "active states")
+
+    @cached_property
+    def by_trigger(self) -> dict[Signal | None, list[Transition]]:
+        """For use once all its transitions have been checked."""
+        found: dict[Signal | None, list[Transition]] = {}
+        for transition in self.transitions:
+            found.setdefault(transition.trigger, []).append(transition)
+        return found
+
+    @cached_property
+    def families_named(self) -> set[str]:
+        return {trigger.family for trigger in self.by_trigger if trigger}
 
     @property
     def finished(self) -> Term:
@@ -255,12 +281,7 @@ class Chart:
         return span is not self.span
 
     def active_leaves(self, configuration: Configuration) -> list[tuple[Instance, State]]:
-        return [
-            (instance, state)
-            for instance in self.instances
-            for state in instance.root.descendants()
-            if not state.children and state.is_active(configuration)
-        ]
+        return [(one, state) for one in self.instances for state in one.root.active_leaves(configuration)]
 
     def state_names(self, configuration: Configuration) -> tuple[str, ...]:
         leaves = self.active_leaves(configuration)

@@ -5,7 +5,7 @@ from rebut.lang.machines.expressions import constant, meaning
 from rebut.lang.machines.scopes import Family, Meaning, OneOf, Scope
 from rebut.model import expressions as e
 from rebut.model.chart import Channel, Happening
-from rebut.model.marks import call_name, qualified
+from rebut.model.marks import Fired, call_name, qualified
 from rebut.model.spelling import spell
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
@@ -63,10 +63,11 @@ def _offered(scope: Scope, kind: str) -> dict[str, Happening]:
     """Where an event and a transition share a name, the event is meant."""
     offered: dict[str, Happening] = {}
     if kind in ("transition", "step") and scope.instance:
-        marks = [transition.mark for transition in scope.instance.transitions]
-        for name in dict.fromkeys(mark.transition for mark in marks):
-            fired = frozenset(mark for mark in marks if mark.transition == name)
-            offered[name] = Happening(qualified(scope.owner, name), fired=fired)
+        marks: dict[str, set[Fired]] = {}
+        for transition in scope.instance.transitions:
+            marks.setdefault(transition.mark.transition, set()).add(transition.mark)
+        for name, fired in marks.items():
+            offered[name] = Happening(qualified(scope.owner, name), fired=frozenset(fired))
     if kind in ("event", "step"):
         own = [channel.signal for channel in scope.chart.channels if scope.defines(channel.signal.name)]
         for name in {signal.name for signal in own if signal.owner == scope.owner}:

@@ -1,6 +1,7 @@
 """The one lowering: from a checked chart to the transition system."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rebut.model import terms as t
 from rebut.model.chart import Chart, Instance, Stimulus, Transition
@@ -29,11 +30,19 @@ def lower(chart: Chart, skip_ticks: bool = True) -> TransitionSystem:
         *(step for stimulus in chart.stimuli for step in _stimulus_steps(chart, stimulus)),
         *timer_steps(chart, skip_ticks),
     ]
-    possible = (step for step in steps if step.body[:1] != (Assume(t.FALSE),))
+    possible = (_after_raised(chart, step) for step in steps if step.body[:1] != (Assume(t.FALSE),))
     system = TransitionSystem(
         tuple(chart.memory.slots), Step("start", start), tuple(sorted(possible, key=lambda step: step.rank))
     )
     return watched(system, chart.watches)
+
+
+def _after_raised(chart: Chart, step: Step) -> Step:
+    """A raised event is taken or dropped, so it surely comes first even where both are doubtful."""
+    empty = [t.apply("==", instance.raised.term, 0) for instance in chart.instances if instance.raised]
+    if step.rank is not Rank.ORDINARY or not empty:
+        return step
+    return replace(step, body=(Assume(t.conjoin(empty)), *step.body))
 
 
 def _left_open(program: Program) -> set[str]:
@@ -46,7 +55,7 @@ def _left_open(program: Program) -> set[str]:
 
 
 def _own_steps(chart: Chart, instance: Instance) -> Iterator[Step]:
-    eventless = [transition for transition in instance.transitions if transition.trigger is None]
+    eventless = instance.by_trigger.get(None, [])
     # SCXML takes the eventless transitions of all regions together, as if for one event.
     together = [one for one in eventless if instance.ordered and one.urgent and not one.timer]
     if together:
@@ -83,12 +92,9 @@ def _raised_steps(chart: Chart, instance: Instance) -> Iterator[Step]:
 
 def _takers(chart: Chart, signal: Signal) -> list[Instance]:
     """The instances that name an event. Where its arguments pick some instances of a machine, only those."""
-    triggers = {one: {transition.trigger for transition in one.transitions} for one in chart.instances}
-    naming = [
-        one for one in chart.instances if any(on and on.family == signal.family for on in triggers[one])
-    ]
-    picked = {one.element for one in naming if signal in triggers[one]}
-    return [one for one in naming if signal in triggers[one] or one.element not in picked]
+    naming = [one for one in chart.instances if signal.family in one.families_named]
+    picked = {one.element for one in naming if signal in one.by_trigger}
+    return [one for one in naming if signal in one.by_trigger or one.element not in picked]
 
 
 def _stimulus_steps(chart: Chart, stimulus: Stimulus) -> Iterator[Step]:

@@ -25,7 +25,7 @@ def channel_steps(chart: Chart) -> Iterator[Step]:
 
 
 def _receipts(memory: Memory, channel: Channel, instance: Instance) -> Iterator[Step]:
-    takers = [transition for transition in instance.transitions if transition.trigger == channel.signal]
+    takers = instance.by_trigger.get(channel.signal, [])
     for rank in (Rank.URGENT, Rank.ORDINARY):
         if not (candidates := [taker for taker in takers if taker.urgent == (rank is Rank.URGENT)]):
             continue

@@ -39,7 +39,7 @@ class Firing:
 
     @classmethod
     def on(cls, memory: Memory, instance: Instance, signal: Signal) -> Self:
-        return cls(memory, instance, [one for one in instance.transitions if one.trigger == signal])
+        return cls(memory, instance, instance.by_trigger.get(signal, []))
 
     @property
     def fires(self) -> Term:

@@ -34,10 +34,10 @@ class Statechart:
 
     def leave_inside(self, state: State, source: State) -> Program:
         """Leaves whatever is active inside `state`. `source` is known to be, which saves asking."""
-        known = [child for child in state.children if child.contains(source)]
-        if state.parallel or known:
-            children = state.children if state.parallel else known
-            return _joined(self._leave(child, source) for child in reversed(children))
+        if state.parallel:
+            return _joined(self._leave(child, source) for child in reversed(state.children))
+        if known := state.child_towards(source):
+            return self._leave(known, source)
         return _joined(when(child.active, self._leave(child, source)) for child in state.children)
 
     def _leave(self, state: State, source: State) -> Program:
@@ -63,11 +63,8 @@ class Statechart:
                 visited = t.apply("!=", next(iter(history.copies.values())), 0)
                 first_time = history.default.body + self.enter_inside(state, history.default.targets)
                 return when(visited, self._restore(state, history), first_time)
-        return _joined(
-            self.enter(child, targets)
-            for child in state.children
-            if state.parallel or any(map(child.contains, targets))
-        )
+        entered = state.children if state.parallel else dict.fromkeys(map(state.child_towards, targets))
+        return _joined(self.enter(child, targets) for child in entered if child)
 
     def _restore(self, state: State, history: History) -> Program:
         program: Program = ()
