@@ -1,9 +1,11 @@
 """Plants single defects in the fixtures that pass, and counts how many an agent mends from `missing` alone.
 
-Run it with `python benchmarks/repairs.py [-v]`. Every defect that the mutations below can make is planted in
-the file itself, and kept if `check` then fails. The agent sends an empty patch that `fixes` what fails, and
-for up to three rounds appends the first operations that each finding offers. It justifies nothing, so a
-repair that weakens is counted apart. A mended design keeps its claims; it need not be the original.
+Run it with `python benchmarks/repairs.py [graph|machine] [-v]`.
+
+Every defect that the mutations below can make is planted in the file itself, and kept if `check` then fails.
+The agent sends an empty patch that `fixes` what fails, and for up to three rounds appends the first
+operations that each finding offers. It justifies nothing, so a repair that weakens is counted apart. A mended
+design keeps its claims; it need not be the original.
 """
 
 import os
@@ -71,8 +73,9 @@ def graph_defects(text: str) -> Iterator[tuple[str, str]]:
 
 
 def defects(text: str) -> Iterator[Defect]:
-    yield from dict.fromkeys(("graph", *one) for one in graph_defects(text))
-    yield from dict.fromkeys(("machine", *one) for one in machine_defects(text))
+    families = {"graph": graph_defects, "machine": machine_defects}
+    for family in [name for name in families if name in sys.argv] or families:
+        yield from dict.fromkeys((family, *one) for one in families[family](text))
 
 
 def mend(file: Path, fixes: list[str], is_machine: bool) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
-from rebut.checking import check_design
 from rebut.explore.limits import Limits
 from rebut.plans.changes import Change
 from rebut.plans.editing.drafts import Draft
@@ -25,27 +24,17 @@ class Workbench:
     def judge(self, result: Version) -> Judgement:
         return Judgement(Change(self.base, result), self.patch.fixes, self.patch.justifications)
 
-    def attempt(self, draft: Draft, claim: str = "") -> Judgement | None:
-        """None if the draft is no valid design, or time is up, or `claim`, which is checked first, fails."""
-        with suppress(Refusal):
-            version = self._version(draft)
-            if version and (not claim or _keeps(version, claim)):
-                return self.judge(version)
-        return None
-
     def faults(self, draft: Draft, rules: Collection[str]) -> Collection[Key] | None:
         """All that a draft answers for, or if only the violations of some `rules` are sought, those."""
-        if not rules:
-            return attempt.findings if (attempt := self.attempt(draft)) else None
-        version = self._version(draft)
-        return {key for rule in rules for key in version.violations_of(rule)} if version else None
+        with suppress(Refusal):  # `fixes` may name what a later operation adds
+            if version := self.version(draft):
+                violations = {key for rule in rules for key in version.violations_of(rule)}
+                return violations if rules else self.judge(version).findings
+        return None
 
-    def _version(self, draft: Draft) -> Version | None:
+    def version(self, draft: Draft) -> Version | None:
+        """None if the draft is no valid design, or time is up."""
         with suppress(Refusal):
             if not self.base.limits.out_of_time:
                 return self.base.revised(draft.design(exact=False), draft.project, self.limits)
         return None
-
-
-def _keeps(version: Version, claim: str) -> bool:
-    return check_design(version.checked, version.limits, claim=claim).verdict.holds

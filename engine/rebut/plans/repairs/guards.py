@@ -5,6 +5,7 @@ That is far cheaper than checking a patched design, so only the most permissive 
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from rebut.lang.parser import parse_expression
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.model.chart import Transition
+from rebut.model.marks import Fired
+from rebut.model.system import Label
 from rebut.plans.repairs import atoms
 from rebut.plans.repairs.rewriting import Written
 from rebut.plans.weakening.pairs import scopes_of
@@ -84,7 +87,7 @@ def _cuts(
     """Each condition that stops `run` and leaves the transition alive, with the edges that it takes away."""
     graph, scopes = exploration.graph, scopes_of(machine)
     copies = {one.mark: one for one in machine.chart.transitions if one.element == written.id}
-    firing = {mark: graph.edges(lambda label, mark=mark: mark in label.fired) for mark in copies}  # type: ignore[misc]
+    firing = {mark: graph.edges(partial(_fires, mark)) for mark in copies}
     fires = np.logical_or.reduce(list(firing.values()))
     texts = list(atoms.conditions(scopes[next(iter(copies)).instance], indices_of(machine, written)))
     contexts = {mark: _context(machine, written, one) for mark, one in copies.items()}
@@ -99,6 +102,10 @@ def _cuts(
         )
         if cut[run].any() and (fires & ~cut).any():
             yield atom, cut
+
+
+def _fires(mark: Fired, label: Label) -> bool:
+    return mark in label.fired
 
 
 def _context(machine: Machine, written: Written, transition: Transition) -> Context:

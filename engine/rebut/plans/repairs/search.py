@@ -5,18 +5,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from rebut.checking import check_design
 from rebut.plans.editing.drafts import Draft
 from rebut.plans.judging import Judgement
-from rebut.plans.versions import Key
+from rebut.plans.versions import Key, Version
 from rebut.plans.workbench import Workbench
 from rebut.report.findings import Finding, Missing, Operation
 from rebut.report.refusals import Refusal
+from rebut.report.reports import Report
 
 # The search is bounded by work rather than by the clock, so that its result is always the same.
 MOST_TRIALS = 60
 LEAST_TRIALS = 3
 MOST_ELEMENT_VISITS = 15_000
-MOST_STATE_VISITS = 25_000
+MOST_STATE_VISITS = 12_000
 MOST_GROWTH, LEAST_STATES = 8, 5_000  # of the searches of a repaired design
 MOST_REPAIRS = 2
 SECOND_OPINIONS = 2
@@ -35,8 +37,8 @@ class Mender:
         self._trials: dict[tuple[Ops, str], Judgement | None] = {}
         states = sum(machine.states for machine in self._after.examination.behaviour.machines)
         elements = len(self._after.checked.graph.elements)
-        affordable = min(MOST_ELEMENT_VISITS // (elements + 1), MOST_STATE_VISITS // (states + 1))
-        self._budget = min(max(affordable, LEAST_TRIALS), MOST_TRIALS)
+        self._budget = min(max(MOST_ELEMENT_VISITS // (elements + 1), LEAST_TRIALS), MOST_TRIALS)
+        self._states_left = MOST_STATE_VISITS
         limits = self._after.limits
         most_states = min(limits.max_states, max(states * MOST_GROWTH, LEAST_STATES))
         # Half of the time that is left, so that the reply is never late for the sake of a suggestion.
@@ -60,14 +62,16 @@ class Mender:
     def _repairs(self, key: Key, finding: Finding, last_trial: int) -> list[Missing]:
         """Once one is found that does not weaken, only a few more are tried."""
         found: dict[Ops, Missing] = {}
-        for candidate in self._candidates(finding) if last_trial > len(self._trials) else ():
+        for candidate in (
+            self._candidates(finding) if last_trial > len(self._trials) and not self._is_spent else ()
+        ):
             if repair := self._checked(key, candidate):
                 found.setdefault(repair.ops, repair)
             if honest := sum(not one.weakens for one in found.values()):
                 last_trial = min(
                     last_trial, len(self._trials) + (SECOND_OPINIONS if honest < MOST_REPAIRS else 0)
                 )
-            if len(self._trials) >= last_trial or self._limits.out_of_time:
+            if len(self._trials) >= last_trial or self._is_spent:
                 break
         return sorted(found.values(), key=lambda one: bool(one.weakens))[:MOST_REPAIRS]
 
@@ -97,8 +101,24 @@ class Mender:
         if (ops, claim) not in self._trials:
             self._trials[ops, claim] = None
             with suppress(Refusal):
-                self._trials[ops, claim] = self._bench.attempt(self._draft.history(ops)[-1], claim)
+                version = self._bench.version(self._draft.history(ops)[-1])
+                if version and (not claim or self._keeps(version, claim)):
+                    self._trials[ops, claim] = self._bench.judge(version)
+                    self._charge(version.examination.behaviour)
         return self._trials[ops, claim]
+
+    def _keeps(self, version: Version, claim: str) -> bool:
+        """Most candidates fail here, before the cost of comparing two designs."""
+        report = check_design(version.checked, version.limits, claim=claim)
+        self._charge(report)
+        return report.verdict.holds
+
+    def _charge(self, report: Report) -> None:
+        self._states_left -= sum(machine.states for machine in report.machines)
+
+    @property
+    def _is_spent(self) -> bool:
+        return self._limits.out_of_time or (self._states_left < 0 and len(self._trials) >= LEAST_TRIALS)
 
 
 def _extended(candidate: Missing, trial: Judgement, harms: list[Key]) -> Missing | None:
