@@ -7,6 +7,7 @@ from typing import Any
 
 from mcp import types
 from mcp.server import MCPServer
+from mcp.server.apps import client_supports_apps
 from mcp.server.mcpserver import Context
 
 from rebut import __version__
@@ -15,11 +16,13 @@ from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import did_you_mean
+from rebut_mcp.app import link_of, review_app
 from rebut_mcp.guidance import add_guidance
 from rebut_mcp.paging import Json, Pager
 from rebut_mcp.pool import Pool
 from rebut_mcp.schemas import input_schema, outline, output_schema
 from rebut_mcp.tools import DEFAULT_TIMEOUT, INSTRUCTIONS, TOOLS, Tool
+from rebut_mcp.worker import VIEW
 
 
 class RebutServer(MCPServer[None]):
@@ -34,6 +37,7 @@ class RebutServer(MCPServer[None]):
             instructions=INSTRUCTIONS,
             version=__version__,
             log_level="WARNING",
+            extensions=[review_app()],
             lifespan=lambda _: self._pool.running(),
         )
         add_guidance(self)
@@ -48,11 +52,13 @@ class RebutServer(MCPServer[None]):
             page = await self._answer(name, arguments, context)
         except Refusal as refusal:
             page = self._pager.first_page(Report.refused(refusal).to_json())
+        view = page.pop(VIEW, None)
         # A client shows its model either the structure or the text, so each holds everything.
         text = json.dumps(page, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=text)],
             structured_content=page,
+            _meta={VIEW: view} if view else None,
             is_error=page["verdict"] == Verdict.REFUSED,
         )
 
@@ -63,11 +69,14 @@ class RebutServer(MCPServer[None]):
         if isinstance(cursor, str) and self._pager.holds(cursor):
             return self._pager.page_at(cursor)
         arguments = TOOLS[name].arguments.read(given).model_dump(exclude={"cursor"}, exclude_none=True)
+        if context and link_of(name) and client_supports_apps(context):
+            arguments[VIEW] = True
         # A report is the same every time, so one that is no longer kept is simply made again.
         report = await self._run(name, arguments, context)
+        view = {VIEW: report.pop(VIEW)} if VIEW in report else {}
         asked_for_the_run = name == "cover" or "claim" in arguments
         first_page = self._pager.first_page(report if asked_for_the_run else self._pager.abridged(report))
-        return self._pager.page_at(cursor) if cursor else first_page
+        return self._pager.page_at(cursor) if cursor else first_page | view
 
     async def _run(self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None) -> Json:
         started = time.monotonic()
@@ -89,6 +98,7 @@ def describe(name: str, tool: Tool) -> types.Tool:
         description=" ".join((tool.arguments.__doc__ or "").split()),
         input_schema=input_schema(tool.arguments),
         output_schema=outline(output_schema(report_type(tool.function))),
+        _meta=link_of(name),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.read_only,
             destructive_hint=False,

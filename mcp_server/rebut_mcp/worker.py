@@ -14,11 +14,14 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from rebut import api
-from rebut.calls import keywords_of
+from rebut.calls import Options, keywords_of
 from rebut.report.reports import Report
 from rebut.report.unfinished import crashed
 
 PROGRESS_SECONDS = 0.25
+VIEW = "rebut/view"
+"""As an argument it asks for the report as HTML, which then comes under the same key."""
+MOST_VIEW_CHARACTERS = 1_000_000
 WARM_UP = "machine M { initial state a; final state b; a -> b; claim C: eventually b }"
 
 
@@ -32,7 +35,10 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         self._answer("check", {"source": WARM_UP, "progress": None})  # loads the grammar and the engines
         while True:
-            self._send({"report": self._answer(*json.loads(self._queue.get())).to_json()})
+            tool, arguments = json.loads(self._queue.get())
+            is_drawn = arguments.pop(VIEW, False)
+            report = self._answer(tool, arguments)
+            self._send({"report": report.to_json() | (self._view(report, arguments) if is_drawn else {})})
 
     def _listen(self) -> None:
         """The pipe closes however the server ends, so even in mid-search no worker outlives it."""
@@ -51,6 +57,20 @@ class Worker:
             traceback.print_exc()
             return crashed(error)
         return report
+
+    def _view(self, report: Report, arguments: dict[str, Any]) -> dict[str, str]:
+        from rebut.render.page import as_fragment
+        from rebut.showing import subject_of
+
+        options = Options(
+            root=self._root, source=arguments.get("source"), constants=arguments.get("constants")
+        )
+        try:
+            view = as_fragment(report, subject_of(arguments.get("path"), options, arguments.get("ops", ())))
+        except Exception:  # the report stands without its picture
+            traceback.print_exc()
+            return {}
+        return {VIEW: view} if len(view) <= MOST_VIEW_CHARACTERS else {}
 
     def _progress(self, expanded: int, found: int) -> None:
         if time.monotonic() - self._last_told > PROGRESS_SECONDS:

@@ -31,6 +31,16 @@ def as_page(shown: Sequence[Shown]) -> str:
     return _render("page.html", shown=shown, style=style, script=script, policy=policy)
 
 
+def as_app() -> str:
+    """An empty page for an MCP host, which sets its policy and hands it each result `as_fragment`."""
+    script = _asset("page.js") + _asset("app.js")
+    return _render("page.html", shown=(), style=_asset("page.css"), script=script, policy="")
+
+
+def as_fragment(report: Report, subject: Subject) -> str:
+    return _render("articles.html", shown=[(report, subject)])
+
+
 def _render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
