@@ -21,6 +21,7 @@ from rebut.report.reports import Report
 from rebut.report.simulations import SimulationReport
 from rebut.report.snapshots import SnapshotReport
 from rebut.report.starts import InitReport
+from rebut.report.tidiness import FormatReport
 
 
 @tool
@@ -227,7 +228,7 @@ def export(
     """The design as `rebut`, `mermaid`, `dot`, `promela` or `tla` text. It writes no file."""
     from rebut.render import exports
 
-    request = exports.Request(to, machine, listed(claims), graph, module)
+    request = exports.Request(to.lower().strip(".+"), machine, listed(claims), graph, module)
     return exports.export(Call(path, options).compiled(), request)
 
 
@@ -237,6 +238,17 @@ def diff(before: Report | Mapping[str, Any], after: Report | Mapping[str, Any]) 
     from rebut.comparing import compare
 
     return compare(before, after)
+
+
+@tool
+def fmt(
+    paths: str | Path | Iterable[str | Path] = "design", *, check: bool = False, root: str | Path = "."
+) -> FormatReport:
+    """Gives `.rebut` files the standard layout. With `check` it writes nothing, and fails if it would."""
+    from rebut.tidying import tidy
+
+    project = Call(None, {"root": root}).project
+    return tidy(project, [paths] if isinstance(paths, str | Path) else paths, check)
 
 
 @tool

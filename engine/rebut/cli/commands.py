@@ -13,6 +13,7 @@ from rebut.cli import plans
 from rebut.cli.design_command import design_command
 from rebut.cli.diff_command import diff
 from rebut.cli.export_command import export
+from rebut.cli.fmt_command import fmt
 from rebut.cli.init_command import init
 from rebut.cli.named_files import open_named, read_patch
 from rebut.cli.output import Format, answer, print_lines, progress_bar
@@ -201,6 +202,7 @@ def propose(
 app.add_typer(plans.app)
 app.command()(export)
 app.command()(diff)
+app.command()(fmt)
 
 
 @app.command()

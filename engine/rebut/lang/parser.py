@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, UnexpectedInput
+from lark import Lark, Token, UnexpectedInput
 
 from rebut.collector import collector_paused
 from rebut.lang.syntax.advice import error_position, explain
@@ -37,6 +37,11 @@ def parse_expression(text: str, origin: str) -> Expr:
 def parse_property(text: str, origin: str) -> Property:
     property_: Property = _parse(text.strip(), origin, "lone_property")
     return property_
+
+
+def tokens_of(text: str) -> list[Token]:
+    """Of a text that parses."""
+    return _parser().parse_interactive(text, "file").exhaust_lexer()
 
 
 @cache

@@ -18,6 +18,14 @@ class Lines:
         self._joined = [False]  # for each open bracket, whether line ends inside it are dropped
         self._after_operator = False
 
+    @property
+    def is_in_brackets(self) -> bool:
+        return self._joined[-1]
+
+    @property
+    def is_after_operator(self) -> bool:
+        return self._after_operator
+
     def drops(self, text: str, kind: str) -> bool:
         """To be asked of each token in turn."""
         joined = self._joined
