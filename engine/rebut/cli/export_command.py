@@ -43,7 +43,9 @@ def export(
             machine=machine,
             claims=claims,
             graph=graph,
-            module=output.stem if output and (to, output.suffix) == ("tla", ".tla") else None,
+            module=output.stem
+            if output and output.suffix == ".tla" and to.lower().startswith("tla")
+            else None,
             root=folder,
             constants=constants_of(settings or []),
         )
