@@ -15,19 +15,35 @@ if TYPE_CHECKING:
     from rebut.checking import CheckedDesign
 
 
-def subject_of(path: str | Path | None, options: Options, ops: Sequence[Mapping[str, Any]] = ()) -> Subject:
-    """The design of a call with these arguments. With `ops`, it is the design as they would leave it."""
-    project = Project(Path(options.get("root", ".")))
-    if (source := options.get("source")) is not None:
-        from rebut.project.loading import INLINE
+_ORIGINS = {"expr": "<expr>", "origin": "<from>", "claim": "<claim>"}
 
-        project = Project(project.root, {INLINE: source.encode(errors="replace")})
+
+def subject_of(path: str | Path | None, options: Options, asked: Mapping[str, Any] | None = None) -> Subject:
+    """The design of a call that `asked` these further arguments: with `ops`, as they would leave it."""
+    asked = asked or {}
+    ops = asked.get("ops") or ()
+    texts = {name: text.encode(errors="replace") for name, text in _texts(options, asked) if text}
+    project = Project(Path(options.get("root", ".")), texts)
 
     def compile() -> "CheckedDesign":
         call = Call(path, options)
-        return _patched(project, call.path, ops) if ops else call.compiled()
+        return _patched(call.project, call.path, ops) if ops else call.compiled()
 
     return Subject(project, str(path or DEFAULT_PATH), compile)
+
+
+def _texts(options: Options, asked: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """What a location may point into that is no file."""
+    if (source := options.get("source")) is not None:
+        from rebut.project.loading import INLINE
+
+        yield INLINE, source
+    yield from ((place, str(asked.get(name) or "").strip()) for name, place in _ORIGINS.items())
+    if isinstance(ops := asked.get("ops"), list):
+        from rebut.plans.editing.fragments import origin
+
+        numbered = ((number, op) for number, op in enumerate(ops, 1) if isinstance(op, dict))
+        yield from ((origin(number), str(op.get("text") or "")) for number, op in numbered)
 
 
 def _patched(project: Project, path: str, ops: Sequence[Mapping[str, Any]]) -> "CheckedDesign":
@@ -48,7 +64,7 @@ def with_plans(report: Report, project: Project) -> Iterator[tuple[Report, Subje
 
     def subject(plan: str) -> Subject:
         entry = Ledger(project.root).entry(plan)
-        return subject_of(entry.status.path, {"root": project.root}, to_json(entry.patch.ops))
+        return subject_of(entry.status.path, {"root": project.root}, {"ops": to_json(entry.patch.ops)})
 
     shown = report.plan if isinstance(report, PatchReport) else None
     yield report, subject(shown.id) if shown else Subject(project)

@@ -66,7 +66,7 @@ class Worker:
             root=self._root, source=arguments.get("source"), constants=arguments.get("constants")
         )
         try:
-            view = as_fragment(report, subject_of(arguments.get("path"), options, arguments.get("ops", ())))
+            view = as_fragment(report, subject_of(arguments.get("path"), options, arguments))
         except Exception:  # the report stands without its picture
             traceback.print_exc()
             return {}

@@ -25,10 +25,10 @@ def test_an_error_points_at_its_column_whatever_comes_before_it(tmp_path):
     (tmp_path / "a:b.rebut").write_bytes("\ufeff# one\r\n\t注文\t-> bb\r\n".encode())
     finding = Finding.of("lang.unknown_name", "No `bb`.", location="a:b.rebut:2:8", fix="Did you mean `b`?")
     assert shown(tmp_path, finding) == [
-        "error[lang.unknown_name] LANG-NAMES: No `bb`.",
+        "error[lang.unknown_name]: No `bb`.",
         "  --> a:b.rebut:2:8",
         "  2 | 注文    -> bb",
-        "    |            ^",
+        "    |            ^^",
         "  fix: Did you mean `b`?",
         "",
         "fail: It fails.",

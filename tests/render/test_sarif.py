@@ -74,6 +74,12 @@ def test_a_fingerprint_survives_moved_lines_and_new_words(sarif):
     assert after["partialFingerprints"] == before["partialFingerprints"]
 
 
+def test_a_fault_in_an_argument_is_put_in_a_real_file(sarif):
+    (result,) = sarif("cover", "work_run.rebut", "chargs == 1")["results"]
+    assert place(result["locations"][0]) == ("work_run.rebut", 1)
+    assert "At <expr>:1:1." in result["message"]["text"]
+
+
 def test_a_name_is_neither_a_link_nor_a_placeholder(sarif):
     text = sarif("check", "odd.rebut")["results"][0]["message"]["text"]
     assert r"\[b\](c) {{d}}" in text

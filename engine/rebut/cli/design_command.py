@@ -51,7 +51,7 @@ def design_command(
 
         given = settled(report)
         found, ops = given if isinstance(given, Patched) else (given, ())
-        subject = subject_of(inside, options, ops)
+        subject = subject_of(inside, options, own | {"ops": ops})
         shown = with_page(html, found, lambda: [(found, subject)])
         show_as(form, shown, subject)
         raise Exit(shown.exit_code)

@@ -52,14 +52,14 @@ def settled(ask: Callable[[], Answer]) -> Answer | Report:
         return crashed(error)
 
 
-def show(report: Report, as_json: bool | None, root: Path) -> None:
+def show(report: Report, as_json: bool | None, root: Path | Project) -> None:
     on_terminal = sys.stdout.isatty()
     if as_json or (as_json is None and not on_terminal):
         print(json.dumps(report.to_json(), indent=2 if on_terminal else None))
         return
     from rebut.render.text import as_text
 
-    print(as_text(report, Project(root)))
+    print(as_text(report, root if isinstance(root, Project) else Project(root)))
 
 
 @contextmanager

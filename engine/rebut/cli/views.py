@@ -74,4 +74,4 @@ def show_as(form: Form | None, report: Report, subject: "Subject") -> None:
 
         echo(as_markdown(report, subject).encode())  # UTF-8, whatever the terminal's encoding
     else:
-        show(report, None if form is None else form == "json", subject.project.root)
+        show(report, None if form is None else form == "json", subject.project)

@@ -1,5 +1,6 @@
 """A finding on a terminal, laid out as a compiler would: the place, the evidence, and what to do."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.text import Text
 
 from rebut.render.phrases import unsaid_invariant
-from rebut.render.plain import indented, plain, table
+from rebut.render.plain import hanging, indented, plain, table
 from rebut.render.subjects import Place, Subject
 from rebut.render.witnesses import witness
 from rebut.report.findings import Finding, Missing
@@ -39,7 +40,7 @@ class FindingView:
 
 @dataclass(frozen=True)
 class _Excerpt:
-    """As much of a line as fits the terminal, with a caret under `column` if there is one."""
+    """As much of a line as fits the terminal, marked at `column` if there is one."""
 
     line: str
     number: int
@@ -56,7 +57,14 @@ class _Excerpt:
         yield text
         if self.column:
             lead = " " * self._width_to_caret(start)
-            yield Text.assemble(("| ".rjust(len(gutter)), "blue"), lead, ("^", "bold red"))
+            yield Text.assemble(
+                ("| ".rjust(len(gutter)), "blue"), lead, (self._underline(room - len(lead)), "bold red")
+            )
+
+    def _underline(self, room: int) -> str:
+        """Under the whole of the name that starts there."""
+        name = re.match(r'\w+|"[^"]*"', self.line[self.column - 1 :])
+        return "^" * max(min(plain(name[0]).cell_len, room) if name else 1, 1)
 
     def _width_to_caret(self, start: int) -> int:
         return plain(self.line[start : max(self.column - 1, 0)]).cell_len
@@ -89,5 +97,5 @@ def _missing(missing: Missing) -> Iterator[RenderableType]:
         yield indented(table(rows, header=False))
 
 
-def _labelled(label: str, text: str, style: str = "dim") -> Text:
-    return Text.assemble((f"{label}: ", style), plain(text))
+def _labelled(label: str, text: str, style: str = "dim") -> RenderableType:
+    return hanging(plain(f"{label}:", style), plain(text))

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from rebut.report.catalogue import catalogue
 from rebut.report.findings import Finding
 from rebut.report.reports import ClaimResult, MachineResult
 from rebut.report.witnesses import Trace, TraceStep
@@ -37,9 +38,12 @@ def assignments(values: dict[str, Any]) -> str:
 
 
 def unsaid_invariant(finding: Finding) -> str:
-    """Its invariant, unless the message begins with that, or with the question that was asked instead."""
-    begins = re.match(rf"`?{re.escape(finding.invariant)}(?![\w-])", finding.message)
-    return "" if begins else finding.invariant
+    """Its invariant, unless the code or the message says as much, or it is a question with no name."""
+    built_in = catalogue().get(finding.code)
+    is_implied = built_in is not None and built_in.invariant == finding.invariant
+    is_asked = finding.code.startswith("claim.") and finding.message.startswith("`")
+    is_said = re.match(rf"{re.escape(finding.invariant)}(?![\w-])", finding.message)
+    return "" if is_implied or is_asked or is_said else finding.invariant
 
 
 def causes(step: TraceStep) -> list[tuple[str, str]]:

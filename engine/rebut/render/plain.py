@@ -16,6 +16,15 @@ def indented(part: RenderableType) -> Padding:
     return Padding(part, (0, 0, 0, 2), expand=False)
 
 
+def hanging(label: Text, text: RenderableType) -> Table:
+    """Wraps under itself, and not under its label."""
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    grid.add_row(label, text)
+    return grid
+
+
 def table(rows: list[dict[str, Text]], *, header: bool = True) -> Table:
     """Leaves out a column that is empty, and folds a long cell rather than cutting it."""
     columns = [

@@ -72,7 +72,7 @@ class Subject:
     def holds(self, file: str) -> bool:
         """An argument or an operation has a place too, but no file."""
         try:
-            return self.project.is_file(self.project.name(file))
+            return file not in self.project.overlay and self.project.is_file(self.project.name(file))
         except Refusal:
             return False
 

@@ -14,7 +14,7 @@ from rebut.render.conformance import conformance, simulation
 from rebut.render.differences import differences
 from rebut.render.findings import FindingView
 from rebut.render.phrases import claim_notes, extent, spelled
-from rebut.render.plain import indented, plain, table
+from rebut.render.plain import hanging, indented, plain, table
 from rebut.render.plans import patch_sections
 from rebut.render.subjects import Subject
 from rebut.render.witnesses import witness
@@ -22,11 +22,12 @@ from rebut.report.conformance import ConformReport
 from rebut.report.differences import DiffReport
 from rebut.report.guidance import GuideReport
 from rebut.report.patches import PatchReport
-from rebut.report.reports import ClaimResult, MachineResult, Report
+from rebut.report.reports import MachineResult, Report
 from rebut.report.simulations import SimulationReport
 from rebut.report.verdicts import Verdict
 
 PIPED_WIDTH = 110
+_ASKED = ("claim", "cover", "recovery")  # the ids of questions, which have no name of their own
 
 
 def as_text(report: Report, project: Project, console: Console | None = None) -> str:
@@ -43,14 +44,8 @@ def _whole(report: Report, project: Project) -> RenderableType:
     sections = [
         *particulars(report),
         *map(FindingView(Subject(project)), report.findings),
-        *(
-            Group(
-                plain(f"{claim.id} is {claim.verdict} by this run:", "bold"), indented(witness(claim.witness))
-            )
-            for claim in report.claims
-            if claim.witness is not None
-        ),
-        *([table([_claim(claim) for claim in report.claims], header=False)] if report.claims else []),
+        *_covering_runs(report),
+        *_claims(report),
     ]
     ending = Text.assemble(_verdict(report.verdict), ": ", plain(report.summary))
     return Group(*(Group(section, Text()) for section in sections), *map(_machine, report.machines), ending)
@@ -102,9 +97,31 @@ def _verdict(verdict: Verdict) -> Text:
     return plain(verdict, "bold green" if verdict.holds else "bold red" if bad else "bold yellow")
 
 
-def _claim(claim: ClaimResult) -> dict[str, Text]:
-    notes = plain(claim_notes(claim))
-    return {"verdict": _verdict(claim.verdict), "claim": plain(claim.id, "bold"), "notes": notes}
+def _covering_runs(report: Report) -> Iterator[RenderableType]:
+    for claim in report.claims:
+        if claim.witness is not None:
+            named = f"{claim.id} is {claim.verdict} by this run:"
+            title = "This run gets there:" if claim.id in _ASKED else named
+            yield Group(plain(title, "bold"), indented(witness(claim.witness)))
+
+
+def _claims(report: Report) -> Iterator[RenderableType]:
+    """Those with nothing to note share a line for each verdict. A lone question would repeat the summary."""
+    bare = [claim for claim in report.claims if not claim_notes(claim)]
+    if len(bare) == len(report.claims) == 1 and bare[0].verdict is report.verdict and bare[0].id in _ASKED:
+        return
+    rows = [
+        {"verdict": _verdict(claim.verdict), "claim": plain(claim.id, "bold"), "notes": plain(notes)}
+        for claim in report.claims
+        if (notes := claim_notes(claim))
+    ]
+    lines = [
+        hanging(_verdict(verdict) + " ", plain(", ".join(ids), "bold"))
+        for verdict in Verdict
+        if (ids := [claim.id for claim in bare if claim.verdict is verdict])
+    ]
+    if report.claims:
+        yield Group(*([table(rows, header=False)] if rows else []), *lines)
 
 
 def _machine(machine: MachineResult) -> Text:

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from rebut.render.phrases import assignments, causes, repetition
-from rebut.render.plain import plain, table
+from rebut.render.plain import hanging, plain, table
 from rebut.report.witnesses import Configuration, Structural, TraceStep, Witness
 
 _CAUSE_STYLES = {"fault": "red", "unknown": "yellow"}
@@ -14,7 +14,8 @@ _CAUSE_STYLES = {"fault": "red", "unknown": "yellow"}
 
 def witness(evidence: Witness) -> RenderableType:
     if isinstance(evidence, Structural):
-        return Text(" -> ").join(plain(element, "cyan") for element in evidence.path)
+        path = Text(" -> ").join(plain(element, "cyan") for element in evidence.path)
+        return hanging(plain("path:", "dim"), path)
     steps = trace(evidence.initial, evidence.steps)
     again = repetition(evidence)
     return Group(steps, plain(again, "yellow")) if again else steps

@@ -72,7 +72,7 @@ class _Diagram:
             if actions := drawing.captions(root):
                 holder = self._id(f"{drawing.title} actions")
                 inside += [f'state "{_title(drawing.title)}" as {holder}']
-                inside += (f"{holder} : {_text(action)}" for action in actions)
+                inside += (f"{holder} : {quoted(action)}" for action in actions)
             if self._drawn[1:] or not inside:
                 yield from _block(f'state "{_title(drawing.title)}" as {self.ids[root]}', inside)
             else:
@@ -111,7 +111,7 @@ class _Diagram:
 
     def _captions(self, drawing: Drawing, state: State) -> list[str]:
         if not self._exact:
-            return [_text(caption) for caption in drawing.captions(state)]
+            return [quoted(caption) for caption in drawing.captions(state)]
         return [f"internal: {self._label(one)}" for one in self._leaving.get(state, ()) if not one.target]
 
     def _arrow(self, arrow: Arrow) -> str:
@@ -122,9 +122,9 @@ class _Diagram:
 
     def _label(self, arrow: Arrow) -> str:
         if not self._exact:
-            return _text(arrow.label)
+            return quoted(arrow.label)
         guard = _drawn_guard(arrow.declared.guard)
-        return _text(f"{arrow.trigger} [{guard}]" if guard else arrow.trigger)
+        return quoted(f"{arrow.trigger} [{guard}]" if guard else arrow.trigger)
 
     def _is_choice(self, state: State) -> bool:
         leaving = self._leaving.get(state, [])
@@ -167,7 +167,7 @@ def _drawn_guard(guard: e.Expr | None) -> str:
 def flowchart(outline: Outline, notes: Sequence[str]) -> list[str]:
     links = (
         f"{link.source} {'-.->' if link.is_effect else '-->'}"
-        + (f'|"{_text(link.label)}"|' if link.label else "")
+        + (f'|"{quoted(link.label)}"|' if link.label else "")
         + f" {link.target}"
         for link in outline.links
     )
@@ -182,12 +182,12 @@ def _boxes(boxes: Iterable[Box]) -> Iterator[str]:
             yield box.id + _SHAPES.get(box.sort, '>"{}"]').format(_title(box.name))
 
 
-def _text(text: str) -> str:
+def quoted(text: str) -> str:
     return _SYNTAX.sub(lambda character: f"#{ord(character[0])};", " ".join(text.split()))
 
 
 def _title(name: str) -> str:
-    return _text(name) or "#32;"  # Mermaid has no empty string
+    return quoted(name) or "#32;"  # Mermaid has no empty string
 
 
 def _block(head: str, lines: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rebut.model.chart import History, State
-from rebut.render.exports.mermaid import _text as quoted
+from rebut.render.exports.mermaid import quoted
 from rebut.render.phrases import cause, numbered
 from rebut.render.pictures.figures import Figure
 from rebut.render.pictures.runs import Run
