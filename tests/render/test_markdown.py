@@ -65,6 +65,7 @@ def test_names_stay_text(markdown):
     page = markdown("check", "odd.rebut")
     assert {token.type for token in inlines(page)} <= {"text", "code_inline", "strong_open", "strong_close"}
     assert any(token.content == ODD for token in inlines(page))
+    assert not any("@e" in token.content for token in inlines(page) if token.type == "text")
     assert len(diagrams(page)) == 2
     assert not re.search("<img|%%|`", "".join(diagrams(page)))
 

@@ -69,6 +69,17 @@ def test_a_run_is_not_drawn_on_a_machine_that_cannot_make_it():
     assert run_of(finding.witness, subject_of(None, {"source": other}), "ONCE") is None
 
 
+def test_an_asked_run_is_drawn_on_the_machine_that_was_asked(rebut):
+    rebut("cover", "liveness.rebut", "waiting", "--machine", "RetryWeak", "--html", "page.html")
+    assert "The states that the run goes through" in Path("page.html").read_text()
+
+
+def test_graphviz_has_no_complaint_about_a_short_name(capfd):
+    player = drawn("machine M { initial state p { initial state a; state b; t: a -> b }; claim C: never b }")
+    assert [placed.box.label for placed in player.statechart.boxes if placed.is_frame] == ["p"]
+    assert capfd.readouterr().err == ""
+
+
 def test_a_long_run_keeps_its_end():
     player = drawn(
         "machine M { var n: 0..900 = 0; action up when n < 900 { n += 1 }; claim C: always n < 900 }"

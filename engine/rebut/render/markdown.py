@@ -28,8 +28,8 @@ from rebut.report.wording import counted
 MOST_FINDINGS = 25
 MOST_ROWS = 100
 
-# `@` and `#` would notify a person or link an issue, and `:` or `www.` start an emoji or a link.
-_MARKUP = re.compile(r"[\\`*\[\]<>&|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]", re.IGNORECASE)
+# With `:` and `www.`, which would start an emoji or a link.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]", re.IGNORECASE)
 
 
 def as_markdown(report: Report, subject: Subject) -> str:
@@ -46,7 +46,7 @@ def _blocks(report: Report, subject: Subject) -> Iterator[str]:
     for claim in report.claims:
         if isinstance(claim.witness, Trace):
             yield f"### {code(claim.id)} is {claim.verdict} by this run"
-            yield from _trace(claim.witness, subject, claim.id)
+            yield from _trace(claim.witness, subject, claim.id, [one.name for one in report.machines])
     if report.claims:
         ordered = sorted(report.claims, key=lambda claim: claim.verdict.holds)
         yield "### Claims"
@@ -136,7 +136,9 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def text(words: str) -> str:
-    return _MARKUP.sub(lambda markup: f"&#{ord(markup[0])};", _one_line(words))
+    """GitHub looks for people to notify after it has read the escapes, so a word joiner follows each `@`."""
+    escaped = _MARKUP.sub(lambda markup: f"&#{ord(markup[0])};", _one_line(words))
+    return escaped.replace("@", "@&#8288;")
 
 
 def code(words: str) -> str:

@@ -146,6 +146,5 @@ class _Dot:
 
 
 def _blank(width: int, height: int) -> str:
-    return (
-        f'<<table border="0" fixedsize="true" width="{width}" height="{height}"><tr><td></td></tr></table>>'
-    )
+    size = f'fixedsize="true" width="{max(width, 1)}" height="{height}"'
+    return f'<<table border="0" cellspacing="0" cellpadding="0" {size}><tr><td></td></tr></table>>'
