@@ -112,6 +112,13 @@ def test_the_states_that_urgent_steps_start_in_count_as_initial():
     assert "machine.trap" not in codes(api.reach(source=source))
 
 
+def test_a_dead_end_behind_an_unknown_is_named_but_not_claimed():
+    source = 'machine M { initial state a; state limbo; a -> a; a -> limbo when unknown("g") }'
+    report = api.reach(source=source)
+    assert codes(report) == {"machine.guard_undetermined"}
+    assert report.findings[0].because == ("a doubtful run gets stuck in limbo",)
+
+
 def test_an_urgent_cycle_is_a_livelock_and_a_tie_is_a_note():
     source = """machine M { event e; initial state a; state b, c
       a -> b on e; a -> c on e; urgent b -> c; urgent c -> b }"""

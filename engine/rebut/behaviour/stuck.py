@@ -30,7 +30,7 @@ _SAMPLE = 500
 def deadlocks(exploration: Exploration) -> Iterator[Finding]:
     """One for each set of active states."""
     view, chart = exploration.view(STUCK), exploration.chart
-    stuck = exploration.expanded & ~view.graph.left_by(view.exits) & ~_endings(exploration) & view.reachable
+    stuck = _dead_ends(view) & view.reachable
     causes: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for number, configuration in _sample(exploration, stuck).items():
         causes[_state_elements(chart, [configuration])].append(number)
@@ -38,6 +38,17 @@ def deadlocks(exploration: Exploration) -> Iterator[Finding]:
         run = view.run_to(view.graph.only(np.array(numbers, np.int32)))
         assert run
         yield _deadlock(exploration, run, elements, int(stuck.sum()))
+
+
+def _dead_ends(view: View) -> Mask:
+    return view.exploration.expanded & ~view.graph.left_by(view.exits) & ~_endings(view.exploration)
+
+
+def doubtful_dead_ends(exploration: Exploration) -> list[str]:
+    """The states of what would be deadlocks, if the runs to them were not in doubt."""
+    view = exploration.view(STUCK)
+    sample = _sample(exploration, _dead_ends(view) & ~view.reachable).values()
+    return list(dict.fromkeys(name for one in sample for name in exploration.chart.state_names(one)))
 
 
 def _deadlock(exploration: Exploration, run: Run, elements: tuple[str, ...], total: int) -> Finding:

@@ -8,6 +8,7 @@ import numpy as np
 from rebut.behaviour.advice import guards_to_define
 from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.rules import SAFETY, Rule, judge
+from rebut.behaviour.stuck import doubtful_dead_ends
 from rebut.model.chart import State, Transition
 from rebut.model.marks import Fired
 from rebut.report.findings import Finding, Missing, Span
@@ -98,11 +99,13 @@ def _undetermined(exploration: Exploration, dependent: list[str]) -> Iterator[Fi
     doubts = [doubt for label in exploration.labels for doubt in label.doubts if doubt.text]
     doubts += exploration.start_doubts
     if doubts:
+        stuck = doubtful_dead_ends(exploration)
         texts = listing(dict.fromkeys(f"`{doubt.text}`" for doubt in doubts))
         yield Finding.of(
             "machine.guard_undetermined",
             f"{chart.name} depends on {texts}, which nobody can evaluate: a defect may hide there.",
             elements=tuple(dependent) or (chart.name,),
             location=str(doubts[0].span or chart.span),
+            because=(f"a doubtful run gets stuck in {listing(stuck)}",) if stuck else (),
             missing=tuple(guards_to_define(doubts)),
         )
