@@ -35,7 +35,9 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
         whole.append(full.is_whole)
         results.machines.append(machine_result(full))
         results.findings += (*range_errors(full), *incomplete(full))
-        results.findings += _flaws(one, glance if full.is_overdue else full)
+        # Of a space that was cut short, more than a glance would cost much and still rule nothing out.
+        results.findings += deadlocks(glance if full.is_overdue else full)
+        results.findings += _other_flaws(one, glance if full.space.stop else full)
     findings = worst_first(results.findings)
     seen_all = Verdict.PASS if whole and all(whole) else Verdict.INCONCLUSIVE
     verdict = Verdict.FAIL if has_errors(findings) else seen_all
@@ -47,8 +49,7 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     )
 
 
-def _flaws(machine: Machine, exploration: Exploration) -> Iterator[Finding]:
-    yield from deadlocks(exploration)
+def _other_flaws(machine: Machine, exploration: Exploration) -> Iterator[Finding]:
     yield from traps(machine, exploration)
     yield from livelocks(exploration)
     yield from unused(exploration)
