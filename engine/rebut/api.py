@@ -105,7 +105,7 @@ def check(
 @tool
 def check_modules(path: str | Path | None = None, **options: Unpack[Options]) -> Report:
     """Does each invariant, shipped or the design's own, judge its examples as they say it should?"""
-    from rebut import examples
+    from rebut.tasks import examples
 
     call = Call(path, options)
     return examples.check_modules(call.design() if call.has_design else None, call.project, call.limits)
@@ -133,8 +133,8 @@ def graph_snapshot(
     report = replace(report, plans=ledger.statuses(call.path), escalated=ledger.escalated(call.path))
     if oracle is None:
         return report
-    from rebut import agreement
     from rebut.conform.conformance import Terms
+    from rebut.tasks import agreement
 
     agreed = agreement.conform(checked, None, oracle, Terms(), call.limits)
     return agreement.with_agreement(report, agreed)
@@ -179,8 +179,8 @@ def conform(
     **options: Unpack[Options],
 ) -> ConformReport:
     """Did the real system do what the design says? `oracle` is a path under the root, or an open file."""
-    from rebut import agreement
     from rebut.conform.conformance import Terms, least_share
+    from rebut.tasks import agreement
 
     call = Call(path, options)
     terms = Terms(closed_world, complete, least_share(min_permitted))
@@ -235,7 +235,7 @@ def export(
 @tool
 def diff(before: Report | Mapping[str, Any], after: Report | Mapping[str, Any]) -> DiffReport:
     """Which findings are new, mended or unchanged? Each argument is a report, or its JSON data."""
-    from rebut.comparing import compare
+    from rebut.tasks.comparing import compare
 
     return compare(before, after)
 
@@ -245,7 +245,7 @@ def fmt(
     paths: str | Path | Iterable[str | Path] = "design", *, check: bool = False, root: str | Path = "."
 ) -> FormatReport:
     """Gives `.rebut` files the standard layout. With `check` it writes nothing, and fails if it would."""
-    from rebut.tidying import tidy
+    from rebut.tasks.tidying import tidy
 
     project = Call(None, {"root": root}).project
     return tidy(project, [paths] if isinstance(paths, str | Path) else paths, check)
@@ -254,7 +254,7 @@ def fmt(
 @tool
 def init(root: str | Path = ".", *, client: str | Iterable[str] = ()) -> InitReport:
     """Writes a first design from what is under `root`, and sets up each `client`. It only ever adds."""
-    from rebut.starting import start
+    from rebut.tasks.starting import start
 
     return start(Call(None, {"root": root}).project, listed(client))
 

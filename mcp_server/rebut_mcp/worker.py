@@ -60,7 +60,7 @@ class Worker:
 
     def _view(self, report: Report, arguments: dict[str, Any]) -> dict[str, str]:
         from rebut.render.page import as_fragment
-        from rebut.showing import subject_of
+        from rebut.tasks.showing import subject_of
 
         options = Options(
             root=self._root, source=arguments.get("source"), constants=arguments.get("constants")

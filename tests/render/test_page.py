@@ -12,7 +12,7 @@ from rebut.render.page import as_page, layout
 from rebut.render.page.players import MOST_STEPS, player_of
 from rebut.render.pictures.runs import run_of
 from rebut.render.subjects import Subject
-from rebut.showing import subject_of
+from rebut.tasks.showing import subject_of
 from viewing import CHECKOUT
 
 

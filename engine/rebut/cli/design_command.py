@@ -14,7 +14,7 @@ from rebut.cli.views import FormOption, PageOption, Patched, chosen_form, show_a
 from rebut.project.files import DEFAULT_PATH
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
-from rebut.showing import subject_of
+from rebut.tasks.showing import subject_of
 
 
 def design_command(

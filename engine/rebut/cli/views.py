@@ -12,7 +12,7 @@ from rebut.project.files import Project
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 from rebut.report.verdicts import Verdict
-from rebut.showing import with_plans
+from rebut.tasks.showing import with_plans
 
 if TYPE_CHECKING:
     from rebut.render.page import Shown

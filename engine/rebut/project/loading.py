@@ -35,14 +35,22 @@ def load(project: Project, path: str | Path | None = None, source: str | None = 
     if _is_only_code(project, folder := project.name(path)):
         return _alone(_python_tree(project, folder, "", None), folder)
     message = f"There is no design at `{project.name(path)}`."
-    raise Refusal.of("input.path", message, fix="Name a file, or a folder that holds .rebut files.")
+    raise Refusal.of(
+        "input.path",
+        message,
+        fix="Name a file or a folder of .rebut files, give the text as `source`, or run `rebut init`.",
+    )
 
 
 def load_files(project: Project, files: list[str], parsed: Parsed | None = None) -> Design:
     loader = _Loader(project, files, parsed or {})
     declarations = [declaration for file in files for declaration in loader.read(file)]
     loader.errors.raise_if_any()
-    return Design(tuple(declarations), loader.texts) if loader.texts else _alone(declarations, files[0])
+    return (
+        Design(tuple(declarations), loader.texts)
+        if loader.texts or not files
+        else _alone(declarations, files[0])
+    )
 
 
 def _alone(declarations: list[Declaration], file: str) -> Design:
