@@ -2,9 +2,9 @@
 
 import json
 from functools import cache
-from pathlib import Path
 
-CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+from corpus import CORPUS
+
 FOLDER = CORPUS / "pnml"
 
 

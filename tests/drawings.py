@@ -8,7 +8,6 @@ from rebut.project.loading import load
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "fixtures" / "formats"
-CORPUS = ROOT.parent / "shared" / "corpus"
 
 
 class Drawing:

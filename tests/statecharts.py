@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from corpus import CORPUS
 from rebut import api
 from rebut.model.declarations import Machine
 from rebut.project.files import Project
 from rebut.project.loading import load
 from rebut.render.exports.source import source_lines
 
-CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "formats"
 LONGER_THAN_ANY_DELAY = "60s"
 

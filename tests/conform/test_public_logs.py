@@ -6,7 +6,7 @@ import re
 import pytest
 
 from conforming import conform, verdicts
-from contest import CORPUS
+from corpus import CORPUS
 from rebut import api
 from rebut.conform.logs import otlp
 from rebut.conform.logs.source import Source

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
+from corpus import CORPUS
 from machine_strategies import designs
 from rebut import api, formats
 from rebut.lang.machines import check_machines
@@ -19,7 +20,6 @@ from rebut.render.exports.source import BEHAVIOUR, source_lines
 from rebut.report.refusals import Refusal
 
 CHECKOUT = Path(__file__).parents[2]
-CORPUS = CHECKOUT.parent / "shared" / "corpus"
 SUFFIXES = {*formats.READERS, *formats.INCLUDING_READERS, *formats.DOCUMENT_SUFFIXES}
 SAMPLE = 8
 

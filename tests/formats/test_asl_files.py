@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from accounting import account
-from contest import CORPUS
+from corpus import CORPUS
 from rebut import api
 from workflows import (
     ENDS,

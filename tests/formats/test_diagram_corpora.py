@@ -9,7 +9,8 @@ from dataclasses import fields, replace
 import pytest
 
 from accounting import account
-from drawings import CORPUS, Drawing
+from corpus import CORPUS
+from drawings import Drawing
 from rebut import api
 from rebut.lang.parser import parse
 from rebut.model import declarations as d

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from contest import CORPUS
+from corpus import CORPUS
 from imported import graph
 
 pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not at ../shared/corpus")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from contest import CORPUS, FOLDER, answers, expected_answers, nets
+from contest import FOLDER, answers, expected_answers, nets
+from corpus import CORPUS
 from rebut import api
 
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="the corpus is not at ../shared/corpus")
