@@ -1,4 +1,4 @@
-"""Runs every example in agent-prompts/, the README and docs/tools.md.
+"""Runs every example in agent-prompts/, the README, docs/tools.md and docs/machines.md.
 
 | Fence | Must |
 |---|---|
@@ -22,7 +22,7 @@ from rebut_mcp.tools import TOOLS
 
 CHECKOUT = Path(__file__).parents[2]
 FOR_AGENTS = sorted(CHECKOUT.glob("agent-prompts/**/*.md"))
-PAGES = [*FOR_AGENTS, CHECKOUT / "README.md", CHECKOUT / "docs/tools.md"]
+PAGES = [*FOR_AGENTS, CHECKOUT / "README.md", CHECKOUT / "docs/tools.md", CHECKOUT / "docs/machines.md"]
 
 
 class Block(NamedTuple):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from rebut import api, tidying
+from rebut import api
 from rebut.lang.formatting import formatted
 from rebut.lang.parser import parse, tokens_of
+from rebut.tasks import tidying
 from viewing import CHECKOUT
 
 UNTIDY = """
