@@ -127,7 +127,7 @@ def coerce(value: Value, target: ty.Type, site: Site = _ALWAYS_FITS) -> Value:
     if value.type == target:
         return value
     match value.type, target:
-        case ty.Nothing(), _:
+        case (ty.Nothing(), _) | (ty.Set(ty.Nothing()), ty.Queue()):
             return constant(target, ty.resting(target))
         case ty.Int(), ty.Int() as range_:
             return Value(target, (_fit(value.term, range_, site),))
@@ -166,13 +166,14 @@ def _kind(type_: ty.Type) -> str:
 
 
 def fill(value: Value, target: ty.Type, site: Site) -> Value:
-    """As `coerce`, but a single value also goes into every cell of an array."""
+    """As `coerce`, but a single value also goes into every cell of an array or a record."""
     try:
         return coerce(value, target, site)
     except Mismatch:
-        if not isinstance(target, ty.Array):
+        is_scalar = not ty.components(value.type)
+        if not isinstance(target, ty.Array) and not (isinstance(target, ty.Record) and is_scalar):
             raise
-    return compose(target, [fill(value, target.element, site)] * ty.count(target.index))
+    return compose(target, (fill(value, component, site) for component in ty.components(target)))
 
 
 def _fit(term: Term, range_: ty.Int, site: Site) -> Term:

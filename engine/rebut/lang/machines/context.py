@@ -24,12 +24,16 @@ class Observer:
 
 @dataclass(frozen=True)
 class Context:
-    """Only a claim has an `observer`, and only the design itself may use `unknown`."""
+    """Only a claim has an `observer`, and only the design itself may use `unknown`.
+
+    A name that ranges over a machine's instances is bound to a token, which `instances` looks up.
+    """
 
     scope: Scope
     state: State | None = None
     bindings: Mapping[str, Value] = field(default_factory=dict)
     observer: Observer | None = None
+    instances: Mapping[Value, Scope] = field(default_factory=dict)
 
     @property
     def memory(self) -> Memory:

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from rebut.lang.machines import operators
 from rebut.lang.machines.context import Context, type_error, typed
-from rebut.lang.machines.names import BUILT_IN_TYPES, as_value, look_up, member_of
-from rebut.lang.machines.scopes import Family, Meaning, OneOf
+from rebut.lang.machines.names import BUILT_IN_TYPES, as_value, look_up, member_of, token_of
+from rebut.lang.machines.scopes import Family, Meaning, OneOf, Scope
 from rebut.model import expressions as e
 from rebut.model import terms as t
 from rebut.model import types as ty
@@ -211,11 +211,22 @@ def bound_by(
         yield cx, there
         return
     clause, *rest = clauses
-    for item, held in cx.scope.work.through(elements(cx, clause.source), clause.span):
+    instances = _instances(cx, clause.source)
+    cx = replace(cx, instances={**cx.instances, **instances}) if instances else cx
+    cases = [(token, t.TRUE) for token in instances] or elements(cx, clause.source)
+    for item, held in cx.scope.work.through(cases, clause.span):
         inner = cx.binding(clause.name, item)
         passes = condition(inner, clause.condition).term if clause.condition else t.TRUE
         if (both := t.conjoin([there, held, passes])) != t.FALSE:
             yield from bound_by(inner, rest, both)
+
+
+def _instances(cx: Context, source: e.Expr) -> dict[Value, Scope]:
+    """If `source` is an indexed machine: its instances, by their tokens."""
+    family = meaning(cx, source) if isinstance(source, e.Name) else None
+    scopes = [one for one in family.members if isinstance(one, Scope)] if isinstance(family, Family) else []
+    cx.scope.work.expand(len(scopes), source.span)
+    return {token_of(scope): scope for scope in scopes}
 
 
 def elements(cx: Context, expr: e.Expr, expected: ty.Type | None = None) -> list[tuple[Value, Term]]:

@@ -31,7 +31,7 @@ _HINTS = {
 def look_up(cx: Context, name: e.Name, expected: ty.Type | None) -> Meaning:
     text = name.text
     if text in cx.bindings:
-        return cx.bindings[text]
+        return cx.instances.get(cx.bindings[text], cx.bindings[text]) if cx.instances else cx.bindings[text]
     in_enum = _holds_name(expected, text)
     for scope in cx.scope.outwards():
         if scope.defines(text):
@@ -110,6 +110,11 @@ def _is_unique(name: str, within: State) -> bool:
     return sum(state.path[-1] == name for state in within.descendants()) == 1
 
 
+def token_of(instance: Scope) -> Value:
+    """A value that stands for an instance, so that two can be told apart and one can be shown."""
+    return v.constant(ty.Enum((instance.owner,)), [0])
+
+
 def as_value(found: Meaning, expr: e.Expr) -> Value:
     match found:
         case Value():
@@ -118,6 +123,8 @@ def as_value(found: Meaning, expr: e.Expr) -> Value:
             return v.boolean(found.active)
         case Channel():
             return found.queue
+        case Scope() if found.owner:
+            return token_of(found)
         case OneOf(position, members):
             return v.pick(position, [as_value(member, expr) for member in members])
         case Fraction():

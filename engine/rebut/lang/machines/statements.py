@@ -24,7 +24,10 @@ from rebut.model.values import Value
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
 
-_METHODS = {ty.Set: ("add", "remove", "discard", "clear"), ty.Queue: ("append", "pop", "popleft", "clear")}
+_METHODS = {
+    ty.Set: ("add", "remove", "discard", "clear"),
+    ty.Queue: ("append", "add", "pop", "popleft", "clear"),
+}
 
 
 def body(cx: Context, statements: Sequence[d.Statement]) -> Program:
@@ -101,6 +104,9 @@ def _for(cx: Context, loop: d.For) -> Program:
 
 
 def _choose(cx: Context, choice: d.Choose, program: list[Instruction]) -> Context:
+    if any(choice.name in scope.places for scope in cx.scope.outwards()):
+        fix = f"Choose a new name, then assign it: `choose v: T; {choice.name} = v`."
+        raise invalid(f"`choose` makes a new name, and would hide the variable `{choice.name}`.", choice, fix)
     picks: list[Instruction] = []
     if type_ := _as_type(cx, choice.source):
         if ty.count(type_) > v.MAX_CELLS:
@@ -185,7 +191,7 @@ def _mutation(cx: Context, container: e.Expr, method: str, arguments: Sequence[e
     if method in ("add", "append"):
         item = v.coerce(item, place.type.element, v.Site(arguments[0], container.span))
     item = snapshot(cx.memory, item, program)
-    if method == "append":
+    if isinstance(place.type, ty.Queue):
         changed = v.appended(place, item, site.error("is full"))
     else:
         both, holds = v.unify(place.type.element, item.type), t.Const(int(method == "add"))

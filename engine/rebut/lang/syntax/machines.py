@@ -5,7 +5,7 @@ from typing import Any
 
 from rebut.lang.syntax.expressions import ExpressionBuilder
 from rebut.model import declarations as d
-from rebut.model.expressions import Clause, Compare, Expr, TypeForm
+from rebut.model.expressions import Clause, Compare, Expr, Logic, TypeForm, Unary
 from rebut.report.findings import Span
 
 Members = tuple[d.Declaration, ...]
@@ -187,10 +187,9 @@ class MachineBuilder(ExpressionBuilder):
         return d.Property("cost", (), limit, comparison, span=span)
 
     def probability(self, span: Span, expr: Expr) -> d.Property:
-        match expr:
-            case Compare((*inner, ">=" | ">" | "<=" | "<" as comparison), (*operands, limit)):
-                goal = Compare(tuple(inner), tuple(operands), span=expr.span) if inner else operands[0]
-                return d.Property("probability", (goal,), limit, comparison, span=span)
+        if found := _split_threshold(expr):
+            goal, comparison, limit = found
+            return d.Property("probability", (goal,), limit, comparison, span=span)
         self.complain("A probability is compared with a number.", span, "Write `probability (p) >= 0.9`.")
         return d.Property("probability", span=span)
 
@@ -202,3 +201,16 @@ class MachineBuilder(ExpressionBuilder):
 
     def between(self, _: Span, opens: Expr, closes: Expr) -> dict[str, Any]:
         return {"scope": "between", "opens": opens, "closes": closes}
+
+
+def _split_threshold(expr: Expr) -> tuple[Expr, str, Expr] | None:
+    """`a or b >= 0.9` is parsed as if the number were compared with `b`, but it is meant for the whole."""
+    match expr:
+        case Compare((*inner, ">=" | ">" | "<=" | "<" as comparison), (*operands, limit)):
+            goal = Compare(tuple(inner), tuple(operands), span=expr.span) if inner else operands[0]
+            return goal, comparison, limit
+        case Logic(_, (*others, last)) if found := _split_threshold(last):
+            return replace(expr, operands=(*others, found[0])), *found[1:]
+        case Unary("not", operand) if found := _split_threshold(operand):
+            return replace(expr, operand=found[0]), *found[1:]
+    return None
