@@ -6,6 +6,10 @@ import pytest
 
 from accounting import account
 from rebut import api
+from rebut.formats.charts import phrases
+from rebut.formats.scxml.syntax import parse
+from rebut.formats.scxml.values import Translator, Value
+from rebut.model import expressions as e
 from statecharts import FIXTURES, simulated, states_of, transition_lines
 
 DOOR = FIXTURES / "scxml" / "door.scxml"
@@ -242,3 +246,9 @@ def test_what_would_be_misread_is_refused_by_name_and_line(chart, line, cause):
     assert report.verdict == "refused"
     assert cause in report.findings[0].message
     assert report.findings[0].location.startswith("chart.scxml:3:")
+
+
+def test_operators_are_plain_text_and_not_the_parsers_tokens():
+    translator = Translator({"n": Value("number", phrases.name("n"))}, {}, str, phrases.FALSE)
+    parts = [repr(part) for part in e.walk(translator.truth(parse("-n * 2 + 1 < n")))]
+    assert "'<'" in parts[0] and not any("Token" in part for part in parts)

@@ -72,11 +72,11 @@ class Translator:
             case Tree("negation", [operand]):
                 return _boolean(p.negate(self.truth(operand)))
             case Tree("signed", [str(sign), operand]):
-                return _signed(sign, self.value(operand))
+                return _signed(str(sign), self.value(operand))
             case Tree("arithmetic", [left, str(operator), right]):
-                return _arithmetic(self.value(left), operator, self.value(right))
+                return _arithmetic(self.value(left), str(operator), self.value(right))
             case Tree("order", [left, str(operator), right]):
-                return _boolean(self._ordered(self.value(left), operator, self.value(right)))
+                return _boolean(self._ordered(self.value(left), str(operator), self.value(right)))
             case Tree("equality", [left, str(operator), right]):
                 equal = self._equal(self.value(left), self.value(right), strict=len(operator) == 3)
                 return _boolean(equal if operator[0] == "=" else p.negate(equal))
