@@ -142,3 +142,9 @@ def test_the_command_prints_runs_that_are_a_corpus(rebut, format_):
 def test_the_text_of_a_simulation(rebut):
     text = rebut("simulate", CASES / "work_run.rebut", "--events", "enqueue,crash,enqueue", "--text").stdout
     assert "(dequeue, charge) redeliver" in text and "ignored: No transition" in text
+
+
+def test_an_ignored_input_of_a_diagram_names_the_nearest_event(tmp_path):
+    (tmp_path / "door.mmd").write_text("stateDiagram-v2\n[*] --> Shut\nShut --> Open: open it\n")
+    report = api.simulate("door.mmd", events="open", root=tmp_path)
+    assert report.steps[0].ignored == "No transition takes `open`. Did you mean `open it`?"

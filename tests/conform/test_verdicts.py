@@ -250,3 +250,65 @@ def test_a_search_that_was_cut_short_is_not_repeated_for_each_trace(monkeypatch)
     corpus = lines(*({"id": n, "trace": [step("e", n=n)]} for n in range(30)))
     assert conform(endless, corpus, max_states=50).counts["unknown"] == 30
     assert len(searches) < 5
+
+
+JOBS = """system Jobs {
+  channel jobs: queue[2] of 0..2 %s
+  channel reply[t: 0..1]: queue[1] of bool
+  machine Client {
+    event submit(n: 0..2)
+    action put on submit(n) { send jobs(n) }
+    action hear on reply[1](ok) { }
+  }
+  machine Worker { action take on jobs(j) { send reply[1](j == 2) } }
+}"""
+SUBMITTED = [step("submit", args=[2], jobs=[2]), step("submit", args=[1], jobs=[2, 1])]
+
+
+@pytest.mark.parametrize(
+    ("order", "steps", "expected"),
+    [
+        ("", [step("jobs", args=[2])], "permitted"),
+        ("", [step("take", args={"j": 2}), "take(1)"], "permitted"),
+        ("", ["take(2)", "take(2)"], "forbidden"),
+        ("", [step("take", args=[0])], "forbidden"),
+        ("", [step("take", args=[1], jobs=[2])], "forbidden"),
+        ("unordered", [step("take", args=[1], jobs=[2])], "permitted"),
+        ("unordered", [step("take", args=[1], jobs=[1])], "forbidden"),
+        ("", ["take(2)", step("reply", args=[1])], "permitted"),
+        ("", ["take(2)", step("reply", args=[1, True])], "permitted"),
+        ("", ["take(2)", step("hear", args={"ok": False}, jobs=[1])], "forbidden"),
+    ],
+)
+def test_a_receipt_takes_its_message_as_an_argument(order, steps, expected):
+    assert verdict(JOBS % order, *SUBMITTED, *steps) == expected
+
+
+@pytest.mark.parametrize(
+    ("claim", "steps", "expected"),
+    [
+        ("cost <= 7", ["go", "e"], "permitted"),
+        ("cost < 7", ["go", "e"], "forbidden"),
+        ("cost <= 7", ["go", "e", "e"], "forbidden"),
+        ("cost <= 7 tolerating 0", ["go", "slip", "e", "e"], "permitted"),
+        ("cost <= 7 tolerating 1", ["go", "slip", "e", "e"], "forbidden"),
+    ],
+)
+def test_the_cost_of_a_trace_counts_its_unlogged_steps(claim, steps, expected):
+    design = TWO_STEPS % f"fault slip; b -> c cost 3; c -> c on e cost 4; b -> b on slip; claim C: {claim}"
+    record = judge(design, *steps)
+    assert (record.verdict, record.evaluated_claim_ids) == (expected, ("C",))
+
+
+def test_a_fault_past_its_budget_says_so():
+    design = TWO_STEPS % "fault slip at most 1; a -> a on slip"
+    assert judge(design, "slip", "slip").reason.endswith("its budget of 1 is spent.")
+
+
+def test_a_step_may_be_named_as_a_report_names_it():
+    assert verdict(TWO_STEPS % "", step("M.a->b", state="M.b")) == "permitted"
+
+
+def test_an_external_claim_comes_before_a_search_that_is_cut_short():
+    design = TWO_STEPS % "var n: 0..99 = 0; action up when b and n < 99 { n += 1 }; claim X about go: %s"
+    assert verdict(design % 'external rust "f()"', "go", "up", max_states=10) == "unsupported"

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from rebut.conform import rulings
 from rebut.conform.exercise import Origin
-from rebut.conform.names import Expectation, Wanted
+from rebut.conform.names import Expectation
 from rebut.conform.rulings import Ruling
 from rebut.conform.stepping import Edge, Point, Spread, Stepper
+from rebut.conform.wanted import Wanted
 from rebut.model.system import StepKind
 
 Arrivals = dict[Point, Origin]
@@ -43,7 +44,7 @@ class Attempt:
         if not wanted:
             yield point, ()
         for edge in self._stepper.edges(point) if action else ():
-            if wanted.matches(edge.move.label) if wanted else edge.step.kind is not StepKind.TIME:
+            if wanted.matches(edge.move) if wanted else edge.step.kind is not StepKind.TIME:
                 self._taken.append(edge)
                 if edge.target:
                     yield edge.leads(point), (edge,)

@@ -13,6 +13,7 @@ Cells = tuple[tuple[int, int], ...]
 """Slots by their index, each with a value."""
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,30})(\.00?)?")  # 1.000 may be a thousand
+_TRUTHS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
 class _Misfit(Exception):
@@ -28,6 +29,11 @@ def whole_number(data: Any) -> int | None:
     return int(digits[1]) if digits else None
 
 
+def truth(text: str) -> bool | None:
+    """Spreadsheets write `TRUE`, PostgreSQL `t` and SQLite `1`."""
+    return _TRUTHS.get(text.strip().lower())
+
+
 def cells_of(variable: Value, data: Any) -> Cells | None:
     """None if `data` is no value of the variable's type. An object may leave out some of its keys."""
     try:
@@ -41,8 +47,8 @@ def cells_of(variable: Value, data: Any) -> Cells | None:
 def _encode(type_: ty.Type, data: Any) -> list[int | None]:
     text = spelled(data).strip()
     match type_:
-        case ty.Bool() if text.lower() in ("true", "false"):
-            return [int(text.lower() == "true")]
+        case ty.Bool() if isinstance(data, bool | str) and (is_true := truth(text)) is not None:
+            return [int(is_true)]
         case ty.Int(low, high) if (number := whole_number(data)) is not None and low <= number <= high:
             return [number]
         case ty.Enum(names) if text in names:

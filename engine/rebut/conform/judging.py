@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 from rebut.conform import rulings
 from rebut.conform.attempts import Attempt
 from rebut.conform.exercise import Exercise, Origin
-from rebut.conform.names import Expectation, Names, UnknownName, Wanted
+from rebut.conform.names import Expectation, Names, UnknownName
 from rebut.conform.rulings import Ruling
 from rebut.conform.setups import Setups
 from rebut.conform.stepping import CutShort, Edge, Point, Spread, Stepper
 from rebut.conform.traces import ANY_ACTION, ANYWHERE, Setup, Sighting
+from rebut.conform.wanted import Wanted
 from rebut.explore.interpreter import evaluate
 from rebut.model import terms as t
 from rebut.model.chart import Chart
@@ -69,7 +70,7 @@ class Judge:
     def open(self, setup: Setup) -> Belief:
         key = repr(setup)
         if key not in self._openings:
-            self._openings[key] = self._guarded(partial(self._open, setup))
+            self._openings[key] = self._guarded(partial(self._open, setup), Belief())
         return self._openings[key]
 
     def advance(self, belief: Belief, sighting: Sighting, window: Window | None = None) -> Belief:
@@ -82,24 +83,30 @@ class Judge:
             try:
                 belief.ending = self._close(belief) if belief.points else rulings.PERMITTED
             except CutShort as cut:
-                belief.ending = rulings.cut_short(str(cut), WIDEN)
+                belief.ending = self._cut_short(belief, cut)
         return belief.ending
 
     def _following(self, belief: Belief, sighting: Sighting, window: Window | None) -> Belief:
         key = (sighting, window) if window else sighting
         if key not in belief.after:
-            belief.after[key] = self._guarded(partial(self._advance, belief, sighting, window))
+            belief.after[key] = self._guarded(partial(self._advance, belief, sighting, window), belief)
         return belief.after[key]
 
-    def _guarded(self, work: Callable[[], Belief]) -> Belief:
+    def _guarded(self, work: Callable[[], Belief], source: Belief) -> Belief:
         if self._remembered > MOST_REMEMBERED:
             self._forget()
         try:
             belief = work()
         except CutShort as cut:
-            belief = self._belief((), ruling=rulings.cut_short(str(cut), WIDEN))
+            belief = self._belief((), ruling=self._cut_short(source, cut))
         self._remembered += len(belief.points) + 1
         return belief
+
+    def _cut_short(self, belief: Belief, cut: CutShort) -> Ruling:
+        ruling = rulings.cut_short(str(cut), WIDEN)
+        with suppress(CutShort):
+            return self._covered(belief, ruling)
+        return ruling
 
     def _forget(self) -> None:
         for belief in self._beliefs.values():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rebut.explore.interpreter import Halted, Run, evaluate
+from rebut.explore.traces import Move
 from rebut.model import terms as t
 from rebut.model.chart import Chart
 from rebut.model.claims import EXTERNAL, PROSE, Claim, Goal
@@ -38,19 +39,13 @@ class Monitor:
     def begin(self, configuration: Configuration) -> tuple[Memory, Status]:
         return self._run(self.opening, configuration, self.blank, ())
 
-    def follow(
-        self,
-        before: Configuration,
-        memory: Memory,
-        step: Step,
-        choices: tuple[int, ...],
-        after: Configuration,
-    ) -> tuple[Memory, Status]:
+    def follow(self, move: Move, memory: Memory) -> tuple[Memory, Status]:
+        assert move.after is not None
         if memory == RETIRED:
             return RETIRED, "holds"
         if not self.remembers:
-            return self.begin(after)
-        return self._run(self.bodies[step], before, memory, choices)
+            return self.begin(move.after)
+        return self._run(self.bodies[move.label.step], move.before, memory, move.choices)
 
     def _run(
         self, body: Program, configuration: Configuration, memory: Memory, choices: tuple[int, ...]
@@ -67,11 +62,39 @@ class Monitor:
         return (1, *run.slots[len(configuration) :]), "broken" if broken else "holds"
 
 
-def monitors(chart: Chart, system: TransitionSystem, claims: Sequence[Claim]) -> Iterator[Monitor]:
+@dataclass(frozen=True)
+class Meter:
+    """Adds up what a run costs, after the memory of a monitor that says whether the claim still applies."""
+
+    claim: Claim
+    goal: Goal
+    tolerance: Monitor
+    remembers = True
+
+    def begin(self, configuration: Configuration) -> tuple[Memory, Status]:
+        return self._charged(self.tolerance.begin(configuration)[0], 0)
+
+    def follow(self, move: Move, memory: Memory) -> tuple[Memory, Status]:
+        if memory == RETIRED:
+            return RETIRED, "holds"
+        price = sum(mark.cost for mark in move.label.fired)
+        return self._charged(self.tolerance.follow(move, memory[:-1])[0], memory[-1] + price)
+
+    def _charged(self, memory: Memory, total: int) -> tuple[Memory, Status]:
+        assert self.goal.limit is not None
+        if memory == RETIRED:
+            return RETIRED, "holds"
+        within = total < self.goal.limit if self.goal.comparison == "<" else total <= self.goal.limit
+        return (*memory, total), "holds" if within else "broken"
+
+
+def monitors(chart: Chart, system: TransitionSystem, claims: Sequence[Claim]) -> Iterator[Monitor | Meter]:
     for claim in claims:
         for goal in filter(_a_finite_run_can_break, claim.goals):
             observed = observe(chart, system, goal)
-            if observed.broken != t.FALSE:
+            if goal.kind == "cost" and goal.comparison in ("<", "<="):
+                yield Meter(claim, goal, _monitor(claim, goal, system, observed))
+            elif observed.broken != t.FALSE:
                 yield _monitor(claim, goal, system, observed)
 
 

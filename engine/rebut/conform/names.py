@@ -3,18 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from rebut.conform.data import Cells, cells_of, spelled
+from rebut.conform.wanted import Given, Wanted, arguments_of, fits, split_arguments
 from rebut.explore.traces import pieces, read
 from rebut.lang.machines import Machine
 from rebut.model import declarations as d
+from rebut.model import expressions as e
 from rebut.model import types as ty
-from rebut.model.chart import Chart, Instance, State, Transition
-from rebut.model.marks import Fired, call_name, qualified
-from rebut.model.system import Configuration, Label, Signal
+from rebut.model.chart import Channel, Chart, Instance, State, Transition
+from rebut.model.marks import call_name, qualified
+from rebut.model.system import Configuration, Signal
 from rebut.model.values import Value
 from rebut.report.wording import did_you_mean
 
@@ -26,34 +28,6 @@ class UnknownName(Exception):
         self.name = name
         self.message = f"The design has no {kind} `{name}`."
         self.fix = did_you_mean(name, known)
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """The steps that one name stands for. `signals` is empty where it names a transition or action."""
-
-    transitions: tuple[Transition, ...] = ()
-    signals: frozenset[Signal] = frozenset()
-    fault: str = ""
-
-    @cached_property
-    def _pairs(self) -> frozenset[tuple[Fired, Signal | None]]:
-        return frozenset((one.mark, one.trigger) for one in self.transitions)
-
-    def matches(self, label: Label) -> bool:
-        step, fired = label.step, label.fired
-        if self.fault:
-            return step.fault == self.fault
-        if label.halt and not fired:  # it halted in a guard
-            return any(step.signal == on if on else step.name == str(mark) for mark, on in self._pairs)
-        return any((mark, step.signal) in self._pairs for mark in fired)
-
-    def by_instance(self) -> dict[str, "Wanted"]:
-        movers = dict.fromkeys(one.mark.instance for one in self.transitions)
-        return {
-            mover: Wanted(tuple(one for one in self.transitions if one.mark.instance == mover), self.signals)
-            for mover in movers
-        }
 
 
 @dataclass(frozen=True)
@@ -91,6 +65,10 @@ class Names:
                 self._signals[name].append(signal)
         self._faults = {step.fault for step in machine.system.steps if step.fault} - self._signals.keys()
 
+    @property
+    def actions(self) -> list[str]:
+        return [*self._signals, *self._transitions]
+
     def knows(self, action: str) -> bool:
         return action in self._signals or action in self._transitions or action in self._faults
 
@@ -98,31 +76,40 @@ class Names:
         """Where an event and a transition share a name, the event is meant."""
         name, movers = text, self.instances(instance)
         if not self.knows(text) and args is None and (call := re.fullmatch(r"(.+?)\((.*)\)", text)):
-            name, args = call[1].strip(), _arguments(call[2])
+            name, args = call[1].strip(), split_arguments(call[2])
         if not self.knows(name) and not self.knows(name := self._stand_in(name)):
-            raise UnknownName("event, transition or action", name, [*self._signals, *self._transitions])
+            raise UnknownName("event, transition or action", name, self.actions)
         if name in self._faults:
             return Wanted(fault=name)
-        given = self._positional(name, args)
+        given, message, channels = self._positional(name, args), None, self._channels(name)
+        if channels and given and len(given) == len(self.parameters(name)):
+            *given, message = given
         if name in self._signals:
             owned = [one for one in self._signals[name] if one.owner in ("", *movers)]
-            signals = [one for one in owned if _fits(given, one.arguments)]
+            signals = [one for one in owned if fits(given, one.arguments)]
             takers = [one for signal in signals for one in self._takers[signal]]
             wanted = Wanted(tuple(one for one in takers if one.mark.instance in movers), frozenset(signals))
             offered = [str(one) for one in self._signals[name]]
         else:
             owned_by = [one for one in self._transitions[name] if one.mark.instance in movers]
-            wanted = Wanted(tuple(one for one in owned_by if _fits(given, _arguments_of(one))))
+            wanted = Wanted(tuple(one for one in owned_by if fits(given, arguments_of(one))))
             offered = [str(one.mark) for one in self._transitions[name]]
         if not (wanted.signals or wanted.transitions):
             shown = tuple(one or "_" for one in given or ())
             raise UnknownName("step", call_name(qualified(instance, name), shown), offered)
-        return wanted
+        return wanted if message is None else replace(wanted, message=message, channels=channels)
+
+    def _channels(self, name: str) -> tuple[Channel, ...]:
+        """Those from which the named steps receive."""
+        triggers = set(self._signals.get(name) or (one.trigger for one in self._transitions.get(name, ())))
+        return tuple(channel for channel in self._chart.channels if channel.signal in triggers)
 
     def _stand_in(self, name: str) -> str:
         """The event `a.*` or `*` that covers an undeclared name. In SCXML a plain `a` covers `a.b` too."""
         if name[:1].isdigit():
             return name  # it may be a duration
+        if self.knows(bare := name.removeprefix(f"{self._chart.name}.")):
+            return bare  # as a report names it
         tokens = name.split(".")
         prefixes = [".".join(tokens[:end]) for end in range(len(tokens), 0, -1)]
         suffix = "" if self._chart.span.file.lower().endswith(".scxml") else ".*"
@@ -171,7 +158,7 @@ class Names:
                 yield from self._in_states(item, owner, near)
         else:
             name = qualified(owner, spelled(data))
-            found = self._states.get(name, [])
+            found = self._states.get(name) or self._states.get(name.removeprefix(f"{self._chart.name}."), [])
             found = [one for one in found if one[0].name == near] or found
             options = tuple(((state.slot.index, state.number),) for _, state in found if state.slot)
             yield Expectation(STATE, name, options, states=tuple(found))
@@ -207,34 +194,56 @@ class Names:
         return dict(variables)
 
     def parameters(self, action: str) -> list[str]:
-        """The names under which a step's arguments may be given."""
-        signals, transitions = self._signals.get(action), self._transitions.get(action)
-        if signals:
-            return self._parameters.get((d.Event, signals[0].name), [])
-        if not transitions:
+        """The names under which a step's arguments may be given. A receipt's last is its message."""
+        trigger: Signal | None
+        if signals := self._signals.get(action):
+            own, trigger = [], signals[0]
+        elif transitions := self._transitions.get(action):
+            first = transitions[0]
+            own, trigger = self._parameters.get((d.Transition, first.mark.transition), []), first.trigger
+        else:
             return []
-        own, trigger = (
-            self._parameters.get((d.Transition, transitions[0].mark.transition)),
-            transitions[0].trigger,
-        )
-        return own or (self.parameters(trigger.name) if trigger else [])
+        if trigger and (channels := self._channels(action)):
+            indices = self._parameters.get((d.Channel, trigger.name), [])
+            return [*(own or indices), self._message_names.get(channels[0].signal.name, "_")]
+        return own or (self._parameters.get((d.Event, trigger.name), []) if trigger else [])
 
     @property
     def all_parameters(self) -> list[str]:
-        return [name for names in self._parameters.values() for name in names]
+        declared = (name for names in self._parameters.values() for name in names)
+        return [*declared, *self._message_names.values()]
+
+    @cached_property
+    def _members(self) -> list[d.Declaration]:
+        scope = self._machine.scope
+        return [member for one in (scope, *scope.inner) for member, _ in one.members]
+
+    @cached_property
+    def _message_names(self) -> dict[str, str]:
+        """For each channel, the first name that a receipt gives to its message, as in `on jobs(j)`."""
+        types = {one.signal.name: one.message.type for one in self._chart.channels}
+        names: dict[str, str] = {}
+        for trigger in (on for one in self._members if isinstance(one, d.Transition) for on in one.triggers):
+            match trigger:
+                case e.Call(e.Name(channel) | e.Index(e.Name(channel)), [e.Name(name)]) if channel in types:
+                    type_ = types[channel]
+                    if name != "_" and not (isinstance(type_, ty.Enum) and name in type_.names):
+                        names.setdefault(channel, name)
+        return names
 
     @cached_property
     def _parameters(self) -> dict[tuple[type, str], list[str]]:
-        scope = self._machine.scope
-        members = (member for one in (scope, *scope.inner) for member, _ in one.members)
         return {
             (type(member), member.name): [parameter.name for parameter in member.parameters]
-            for member in members
+            for member in self._members
             if isinstance(member, d.Event | d.Transition)
+        } | {
+            (d.Channel, member.name): [member.index.name]
+            for member in self._members
+            if isinstance(member, d.Channel) and member.index
         }
 
-    def _positional(self, name: str, args: Any) -> list[str | None] | None:
-        """An argument that is None may have any value."""
+    def _positional(self, name: str, args: Any) -> Given | None:
         if args is None or args in ([], {}):
             return None
         if not isinstance(args, Mapping):
@@ -247,17 +256,3 @@ class Names:
 
 def _spellings(owner: str, name: str) -> list[str]:
     return list(dict.fromkeys([name, qualified(owner, name), qualified(owner.partition("[")[0], name)]))
-
-
-def _arguments(text: str) -> list[str]:
-    return [one.strip().strip('"') for one in re.split(r",(?![^\[{]*[\]}])", text) if one.strip()]
-
-
-def _arguments_of(transition: Transition) -> tuple[str, ...]:
-    return transition.mark.arguments or (transition.trigger.arguments if transition.trigger else ())
-
-
-def _fits(given: list[str | None] | None, arguments: tuple[str, ...]) -> bool:
-    if given is None:
-        return True
-    return len(given) == len(arguments) and all(a in (None, b) for a, b in zip(given, arguments, strict=True))

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rebut.conform.data import spelled
-from rebut.conform.names import Expectation, UnknownName, Wanted
+from rebut.conform.names import Expectation, UnknownName
 from rebut.conform.stepping import Edge, Point, Stepper
+from rebut.conform.wanted import Wanted
 from rebut.explore.interpreter import evaluate
 from rebut.explore.reasons import obstacle, why
 from rebut.explore.traces import tell_step
@@ -158,11 +159,19 @@ def not_taken(chart: Chart, action: str, wanted: Wanted, points: Sequence[Point]
 
 
 def _blocked(chart: Chart, action: str, ready: Sequence[Transition], configuration: Configuration) -> Ruling:
-    obstacles = dict.fromkeys(obstacle(chart, one, configuration) for one in ready)
+    obstacles = dict.fromkeys(_obstacle(chart, one, configuration) for one in ready)
     false = (one.guard for one in ready if evaluate(one.guard.term, configuration) == 0)
     guard = next((spell(one.expr) for one in false if one.expr), "")
     reason = f"`{action}` cannot be taken: {'; '.join(list(obstacles)[:MOST_SHOWN])}."
     return _blaming(Ruling(TraceVerdict.FORBIDDEN, "conform.guard_false", action, reason, guard=guard), ready)
+
+
+def _obstacle(chart: Chart, transition: Transition, configuration: Configuration) -> str:
+    for stimulus in chart.stimuli:
+        strikes = stimulus.strikes
+        if stimulus.signal == transition.trigger and strikes and configuration[strikes.index] == strikes.high:
+            return f"its budget of {strikes.high} is spent"
+    return obstacle(chart, transition, configuration)
 
 
 def _blaming(ruling: Ruling, transitions: Sequence[Transition]) -> Ruling:

@@ -12,8 +12,9 @@ from typing import Any
 
 from rebut.conform import rulings
 from rebut.conform.logs.times import MILLISECOND, duration
-from rebut.conform.names import Names, UnknownName, Wanted
+from rebut.conform.names import Names, UnknownName
 from rebut.conform.stepping import CutShort, Edge, Point, Spread, Stepper
+from rebut.conform.wanted import Wanted
 from rebut.explore.limits import Limits
 from rebut.explore.traces import changes, read, tell_step
 from rebut.lang.machines import Machine, check_machines
@@ -25,7 +26,7 @@ from rebut.report.reports import has_errors
 from rebut.report.simulations import SimulatedStep, SimulationReport, Start
 from rebut.report.verdicts import Verdict
 from rebut.report.witnesses import Configuration
-from rebut.report.wording import counted
+from rebut.report.wording import counted, did_you_mean
 
 MOST_ALTERNATIVES = 3
 MOST_PENDING = 8
@@ -131,7 +132,7 @@ class _Simulation:
             via = tuple(spread.path(point)[1])
             if fewest is not None and len(via) > fewest:
                 break
-            for edge in (edge for edge in stepper.edges(point) if wanted.matches(edge.move.label)):
+            for edge in (edge for edge in stepper.edges(point) if wanted.matches(edge.move)):
                 target = edge.leads(point) if edge.target else point
                 yield from self._settle(_Outcome(target, earlier, via, (edge,)))
                 if edge.move.label.doubts or any(one.move.label.doubts for one in via):
@@ -145,7 +146,10 @@ class _Simulation:
                 else ""
             )
             point = earlier.point._replace(doubt=earlier.point.doubt or doubt)
-            yield _Outcome(point, earlier, ignored=why or f"No transition takes `{text}`.")
+            yield _Outcome(point, earlier, ignored=why or self._unheard_of(text))
+
+    def _unheard_of(self, text: str) -> str:
+        return f"No transition takes `{text}`. {did_you_mean(text, self._names.actions)}".strip()
 
     def _wait(self, milliseconds: int, earlier: _Outcome) -> Iterator[_Outcome]:
         stepper, ticks = self._stepper, milliseconds // self._chart.tick

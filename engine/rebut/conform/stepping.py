@@ -198,12 +198,11 @@ class Stepper:
         return tuple(edges)
 
     def _edge(self, move: Move, memories: tuple[Memory, ...]) -> Edge:
-        before, label, after, choices = move
+        label, after = move.label, move.after
         if after is None:
             return Edge(move, None)
         results = [
-            monitor.follow(before, memory, label.step, choices, after)
-            for monitor, memory in zip(self.monitors, memories, strict=True)
+            monitor.follow(move, memory) for monitor, memory in zip(self.monitors, memories, strict=True)
         ]
         return Edge(move, self._point(after, results, self.covers.touched(after, label), _doubt(label)))
 

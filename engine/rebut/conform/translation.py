@@ -82,7 +82,8 @@ class Translator:
         return self.observed_as(alike[0]) if len(alike) == 1 else ""
 
     def argument_fields(self, action: str) -> dict[str, str]:
-        return {name: self._argument_fields[name] for name in self._names.parameters(self._value(action))}
+        names = self._names.parameters(self._value(action))
+        return {name: self._argument_fields[name] for name in names if name in self._argument_fields}
 
     def sighting(
         self, action: str, instance: Any, args: Any, observations: dict[str, Any], nulls: bool = True

@@ -1,8 +1,10 @@
 """Logs with one event to a row, and which of a row's fields means what."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ from typing import Any, NamedTuple
 from rebut.conform.data import spelled
 from rebut.conform.logs.source import Malformed, Source
 from rebut.conform.logs.times import Clock
+from rebut.conform.names import STATE
 from rebut.conform.traces import Case, Sighting
 from rebut.conform.translation import MOST_KEPT, Memo, Translator
 from rebut.report.wording import did_you_mean, listing
@@ -23,10 +26,15 @@ USUAL = {
     "run_id job_id order_id session_id request_id trace",
     "action": "concept:name action activity activity_name event event_name event_type name type",
     "time": "time:timestamp timestamp time ts at datetime event_time complete_timestamp end_time "
-    "end_timestamp start_time start_timestamp created_at date",
+    "end_timestamp event_timestamp occurred_at logged_at recorded_at start_time start_timestamp "
+    "created_at date",
+    "date": "date",
     "instance": "instance",
     "lifecycle": "lifecycle:transition",
+    "state": "state to_state new_state next_state",
 }
+_TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}")
+_OF_ONE_EVENT = {"eventid", "logid", "rowid", "spanid", "messageid", "activityid"}
 
 
 class Event(NamedTuple):
@@ -42,7 +50,12 @@ def _plain(name: str) -> str:
 
 def usual_field(role: str, fields: Iterable[str]) -> str:
     by_plain = {_plain(field): field for field in reversed(list(fields))}
-    return next((by_plain[name] for name in map(_plain, USUAL[role].split()) if name in by_plain), "")
+    usual = next((by_plain[name] for name in map(_plain, USUAL[role].split()) if name in by_plain), "")
+    if role == "case" and not usual:
+        named = (field for plain, field in by_plain.items() if plain not in _OF_ONE_EVENT)
+        ids = [field for field in named if re.fullmatch(r"\w+([_ -](?i:id)|(?<=[a-z])I[Dd])", field)]
+        return ids[0] if len(ids) == 1 else ""
+    return usual
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,7 @@ class _Layout:
     case: tuple[str, ...]
     action: str
     time: str
+    date: str
     instance: str
     lifecycle: str
     observed: dict[str, str]
@@ -65,6 +79,7 @@ class RowReader:
         self._mapping = mapping = translator.mapping
         self._clock = Clock(mapping.time_format, self._times)
         self._layouts: dict[tuple[str, ...], _Layout] = {}
+        self._chosen: dict[str, str] = {}
         self._asked = [field for _, field in (*mapping.observed, *mapping.arguments)]
         self._asked += filter(None, [mapping.time, mapping.instance])
         self._dotted = [field for field in (*self._asked, *mapping.case, mapping.action) if "." in field]
@@ -107,19 +122,20 @@ class RowReader:
     def _read(self, row: Row, layout: _Layout) -> tuple[int | None, Sighting | None]:
         if (sighting := layout.seen.get(key := repr(layout.content(row)), False)) is False:
             sighting = layout.seen.keep(key, self._sighting(row, layout))
-        time = row.get(layout.time)
+        time = _dated(row.get(layout.time), row[layout.date]) if layout.date else row.get(layout.time)
         return None if time is None or time == "" else self._clock.read(time), sighting
 
     def _sighting(self, row: Row, layout: _Layout) -> Sighting | None:
         if str(row.get(layout.lifecycle) or "complete").strip().lower() != "complete":
             return None  # an activity is one step, at its completion
-        nested = row.get("observations")
-        observations = dict(nested) if isinstance(nested, dict) else {}
+        if not isinstance(nested := _embedded(row, "observations"), dict | None):
+            raise Malformed("`observations` is an object.", 'Write {"state": "held", "seats": 2}.')
+        observations = dict(nested or {})
         observations |= {name: row[field] for name, field in layout.observed.items() if row[field] != ""}
         action = _filled(row, layout.action, "action")
         fields = self._translator.argument_fields(action)
         named = {name: row[field] for name, field in fields.items() if row.get(field, "") not in ("", None)}
-        args = named or (None if row.get("args") == "" else row.get("args"))
+        args = named or _embedded(row, "args")
         return self._translator.sighting(action, row.get(layout.instance), args, observations, nulls=False)
 
     def _layout(self, row: Row) -> _Layout:
@@ -135,8 +151,8 @@ class RowReader:
 
     def _lay_out(self, fields: tuple[str, ...]) -> _Layout:
         mapping, translator = self._mapping, self._translator
-        case = mapping.case or (usual_field("case", fields),)
-        action = mapping.action or usual_field("action", fields)
+        case = mapping.case or (self._field("case", fields),)
+        action = mapping.action or self._field("action", fields)
         for role, field in (*(("case", one) for one in case), ("action", action)):
             if field not in fields:
                 message = (
@@ -144,11 +160,14 @@ class RowReader:
                 )
                 fix = f"Declare `mapping {{ {role} = FIELD }}` in the design. There are {listing(fields)}."
                 raise Malformed(message, fix)
-        time = mapping.time or usual_field("time", fields)
+        time = mapping.time or self._field("time", fields)
         instance = mapping.instance or (usual_field("instance", fields) if translator.has_instances else "")
+        date = "" if mapping.time_format else usual_field("date", (one for one in fields if one != time))
         lifecycle = usual_field("lifecycle", fields)
         free = [field for field in fields if field not in (*case, action, time, instance, *self._asked)]
         observed = {name: field for field in free if (name := translator.observed_as(field))}
+        if (state := usual_field("state", free)) and translator.observed_as(STATE):
+            observed = observed if state in observed.values() else {STATE: state} | observed
         observed |= {name: field for name, field in mapping.observed if field in fields}
         used = {
             action,
@@ -160,15 +179,24 @@ class RowReader:
             *translator.arguments,
         }
         parents = {field.partition(".")[0] for field in self._dotted}
-        translator.unread.update(set(fields) - used - parents - {*case, time, ""})
+        translator.unread.update(set(fields) - used - parents - {*case, time, date, ""})
         content = itemgetter(*(field for field in fields if field in used))
-        return _Layout(case, action, time, instance, lifecycle, observed, content, Memo())
+        return _Layout(case, action, time, date, instance, lifecycle, observed, content, Memo())
+
+    def _field(self, role: str, fields: tuple[str, ...]) -> str:
+        """The first choice stands, so an event with a further id does not fall out of its case."""
+        if (chosen := self._chosen.get(role, "")) in fields and chosen:
+            return chosen
+        if field := usual_field(role, fields):
+            self._chosen.setdefault(role, field)
+        return field
 
     def _times(self) -> Iterator[Any]:
         for _, row in self._rows():
             if type(row) is dict:
                 _lift(row, self._mapping.time)
-                yield row.get(self._mapping.time or usual_field("time", row))
+                time = row.get(self._mapping.time or usual_field("time", row))
+                yield _dated(time, row.get(usual_field("date", row), ""))
 
 
 def assembled(name: str, line: int, events: Iterable[Event]) -> Case:
@@ -187,6 +215,20 @@ def _filled(row: Row, field: str, role: str) -> str:
     if isinstance(value, dict | list | None) or not (text := spelled(value).strip()):
         raise Malformed(f"`{field}` gives the {role}, so it must be text or a number, and not empty.")
     return text
+
+
+def _dated(time: Any, date: Any) -> Any:
+    """A spreadsheet often keeps the day and the time of day in two columns."""
+    return f"{date} {time}" if isinstance(time, str) and _TIME_OF_DAY.match(time) else time
+
+
+def _embedded(row: Row, field: str) -> Any:
+    """A table holds a list or an object as JSON text."""
+    value = row.get(field)
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return None if value == "" else value
 
 
 def _lift(row: Row, path: str) -> None:
