@@ -312,3 +312,20 @@ def test_a_step_may_be_named_as_a_report_names_it():
 def test_an_external_claim_comes_before_a_search_that_is_cut_short():
     design = TWO_STEPS % "var n: 0..99 = 0; action up when b and n < 99 { n += 1 }; claim X about go: %s"
     assert verdict(design % 'external rust "f()"', "go", "up", max_states=10) == "unsupported"
+
+
+@pytest.mark.parametrize("claim", ["paired (go, e)", "atomic (go, e, undo)"])
+def test_a_machine_that_ends_with_something_open_has_leaked_it(claim):
+    design = TWO_STEPS % f"event undo, quit; final state z; b -> a on e; a, b -> z on quit; claim C: {claim}"
+    assert verdict(design, "go") == verdict(design, "go", "e", "quit") == "permitted"
+    assert verdict(design, "go", "quit") == "forbidden"
+
+
+def test_a_setup_beyond_a_bound_is_not_wrong_but_out_of_sight():
+    design = TWO_STEPS % "var n: bound 0..1 = 0"
+    assert [verdict(design, setup={"n": n}) for n in (-1, 1, 2)] == ["forbidden", "permitted", "unknown"]
+
+
+def test_a_name_that_looks_like_a_number_is_that_name():
+    design = TWO_STEPS % 'var version: {"1.0", "2.0"} = "2.0"'
+    assert [verdict(design, step(version=one)) for one in ("1.0", "2.0")] == ["forbidden", "permitted"]

@@ -1,7 +1,7 @@
 """The claims that follow a run: those that it can break, and those that merely cover it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rebut.explore.interpreter import Halted, Run, evaluate
@@ -92,7 +92,10 @@ def monitors(chart: Chart, system: TransitionSystem, claims: Sequence[Claim]) ->
     for claim in claims:
         for goal in filter(_a_finite_run_can_break, claim.goals):
             observed = observe(chart, system, goal)
-            if goal.kind == "cost" and goal.comparison in ("<", "<="):
+            if goal.kind in ("paired", "atomic"):  # what is open at the very end can never be closed
+                leaked = t.conjoin([observed.pending, *(instance.finished for instance in chart.instances)])
+                observed = replace(observed, broken=t.disjoin([observed.broken, leaked]))
+            if goal.kind == "cost":
                 yield Meter(claim, goal, _monitor(claim, goal, system, observed))
             elif observed.broken != t.FALSE:
                 yield _monitor(claim, goal, system, observed)

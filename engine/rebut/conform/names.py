@@ -69,6 +69,15 @@ class Names:
     def actions(self) -> list[str]:
         return [*self._signals, *self._transitions]
 
+    @cached_property
+    def words(self) -> set[str]:
+        """Every name that a log may give as a value, and which must not be tidied as if it were a number."""
+        types = (one.type for owned in self._variables.values() for one in owned.values())
+        elements = (getattr(type_, "element", type_) for type_ in types)
+        members = (name for type_ in elements if isinstance(type_, ty.Enum) for name in type_.names)
+        arguments = (argument for one in self._chart.transitions for argument in arguments_of(one))
+        return {*self.actions, *self._faults, *self._states, *members, *arguments}
+
     def knows(self, action: str) -> bool:
         return action in self._signals or action in self._transitions or action in self._faults
 

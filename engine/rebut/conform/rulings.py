@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from rebut.conform.data import spelled
+from rebut.conform.data import spelled, whole_number
 from rebut.conform.names import Expectation, UnknownName
 from rebut.conform.stepping import Edge, Point, Stepper
 from rebut.conform.wanted import Wanted
 from rebut.explore.interpreter import evaluate
 from rebut.explore.reasons import obstacle, why
 from rebut.explore.traces import tell_step
+from rebut.model import types as ty
 from rebut.model.chart import Chart, Transition
 from rebut.model.claims import EXTERNAL
 from rebut.model.spelling import spell
@@ -112,6 +113,9 @@ def gap(chart: Chart, halts: Iterable[tuple[Point, Edge]]) -> Ruling | None:
 def impossible_setup(given: Sequence[Expectation]) -> Ruling:
     for one in given:
         if one.variable and not one.options:
+            type_, number = one.variable.type, whole_number(one.data)
+            if isinstance(type_, ty.Int) and type_.bound and number is not None and number > type_.high:
+                return cut_short(f"the bound of `{one.name}`, which is {type_.high}")
             reason = f"`{one.name}` is {one.variable.type}, so it cannot be {spelled(one.data)}."
             return Ruling(TraceVerdict.FORBIDDEN, "conform.out_of_range", one.name, reason)
     states = listing(f"`{one.data}`" for one in given if not one.variable)

@@ -106,7 +106,7 @@ class Translator:
         if isinstance(value, dict):
             return {key: self._value(item) for key, item in value.items()}
         if isinstance(value, str):
-            value = value if self._names.knows(value) else _NO_FRACTION.sub(r"\1", _tidy(value))
+            value = value if value in self._names.words else _NO_FRACTION.sub(r"\1", _tidy(value))
         return self._renamed.get(spelled(value), value) if value is not None else None
 
     def _interned(self, sighting: Sighting) -> Sighting:
