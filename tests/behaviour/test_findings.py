@@ -248,3 +248,12 @@ def test_starting_a_bound_counter_anywhere_states_the_bound():
 def test_a_witness_shows_what_the_first_entry_chose():
     source = "machine M { var n: 0..2 = 0; state a { entry { choose k: 0..2; n = k } } }"
     assert api.cover(source=source, expr="n == 2").claims[0].witness.initial.values == {"n": 2}
+
+
+def test_prose_about_a_variable_covers_the_traces_that_write_it(tmp_path):
+    source = """machine M { var n: 0..1 = 0; event set, look
+      action write on set { n = 1 }; action read on look { }; claim P "n is audited" about n }"""
+    traces = '{"id": "1", "trace": [{"action": "set"}]}\n{"id": "2", "trace": [{"action": "look"}]}'
+    (tmp_path / "log.jsonl").write_text(traces)
+    report = api.conform(source=source, oracle="log.jsonl", root=tmp_path)
+    assert [record.verdict for record in report.records] == ["unknown", "permitted"]

@@ -14,6 +14,8 @@ from rebut.model import terms as t
 from rebut.model.chart import Assumption, Happening
 from rebut.model.claims import EXTERNAL, PROSE, Claim, Goal
 from rebut.model.conditions import Condition
+from rebut.model.marks import qualified
+from rebut.model.programs import Assign, instructions
 from rebut.model.spelling import spell
 from rebut.report.refusals import Refusal
 
@@ -27,7 +29,9 @@ def check_claim(contexts: list[Context], declared: d.Claim, element: str, text: 
     """`contexts` has one for each instance of the machine that holds the claim."""
     kind = declared.property.kind if declared.property else PROSE
     goals = [goal for cx in contexts for goal in _goals(cx, declared, len(contexts) > 1)]
-    subjects = [_subject(cx, subject) for cx in contexts for subject in declared.about]
+    subjects = [
+        _writers(cx, subject) or _subject(cx, subject) for cx in contexts for subject in declared.about
+    ]
     return Claim(
         declared.name,
         element,
@@ -40,6 +44,23 @@ def check_claim(contexts: list[Context], declared: d.Claim, element: str, text: 
         tuple(cx.scope.owner for cx in contexts if cx.scope.owner),
         declared.known,
     )
+
+
+def _writers(cx: Context, subject: e.Expr) -> Happening | None:
+    """If `subject` is a variable: the transitions that write it."""
+    if not isinstance(subject, e.Name):
+        return None
+    holder = next((scope for scope in cx.scope.outwards() if subject.text in scope.places), None)
+    if holder is None:
+        return None
+    name, chart = qualified(holder.owner, subject.text), cx.scope.chart
+    cells = set(chart.variables[name].cells) if name in chart.variables else set()
+    writers = (
+        transition.mark
+        for transition in chart.transitions
+        if any(isinstance(one, Assign) and one.target in cells for one in instructions(transition.body))
+    )
+    return Happening(name, fired=frozenset(writers))
 
 
 def _subject(cx: Context, subject: e.Expr) -> Happening | Condition:
