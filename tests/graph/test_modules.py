@@ -84,6 +84,8 @@ node A { provides get: C { effect read s }; provides put: C { effect write s } }
     [
         ('route "GET /" -> A.get', "pass"),
         ('route "GET /" -> A', "fail"),
+        ('node B { effect write s; route "GET /" }', "fail"),
+        ('node B { effect write s; route "GET /" { effect read s } }', "pass"),
         ('route "GET /" -> A.put { reason = "  " }', "fail"),
         ('route "GET /" -> A.put { auth = service }', "pass"),
         ('route "GET /" -> B.get; node B { provides get: C; effect emit seen }', "fail"),

@@ -146,6 +146,8 @@ class _Builder:
 
     def _route(self, route: Element, declaration: s.Route) -> None:
         handler = declaration.handler and self._refer(route, "handler", declaration.handler, "Node", "Port")
+        if not (declaration.handler or route.all("effects")) and route.container:
+            handler = route.values["handler"] = route.container.values.get("node")
         if handler and handler.values.get("direction") == "consumes":
             route.values["handler"] = None
             route.include("unresolved", f"`{handler.id}` consumes. Name a node, or a port that provides.")

@@ -42,7 +42,8 @@ class Opacity:
 
 
 def _is_blank(route: Element) -> bool:
-    return isinstance(route.declaration, Route) and not route.declaration.handler and not route.all("effects")
+    is_named = isinstance(route.declaration, Route) and route.declaration.handler
+    return not (is_named or route.values.get("handler") or route.all("effects"))
 
 
 def assumption_of(block: Element) -> str:
