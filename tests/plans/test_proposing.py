@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from patching import FIXTURES, as_json, codes, copy_design, edit, propose, rows
+from patching import FIXTURES, as_json, codes, copy_design, edit, propose, rows, weakened
 from rebut import api
+from rebut.tasks.showing import subject_of
 
 TOKEN = json.loads((FIXTURES / "cases" / "chat_token.patch.json").read_text())
 DEDUPE = rows("honest")["dedupe_key"]["ops"]
@@ -75,6 +76,28 @@ def test_a_plain_check_of_the_graph_offers_repairs(tool, tmp_path):
     findings = [one for one in tool(path, root=tmp_path).to_json()["findings"] if one["severity"] == "error"]
     ops = [op for one in findings for op in one["missing"][0]["ops"]]
     assert api.propose_patch(path, ops=ops, fixes=[one["invariant"] for one in findings], root=tmp_path).plan
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "node_moved_under_a_grant",
+        "repair_that_its_rule_calls_a_weakening",
+        "delegator_given_the_role",
+    ],
+)
+def test_a_plain_check_marks_just_the_repairs_that_a_patch_would_flag(name, tmp_path):
+    row = rows("cheats")[name]
+    edit(tmp_path, path := copy_design(row["design"], tmp_path), row.get("before", []))
+    findings = api.check(path, root=tmp_path).to_json()["findings"]
+    repairs = [one for finding in findings for one in finding["missing"] if "ops" in one]
+    flagged = [bool(weakened(api.propose_patch(path, ops=one["ops"], root=tmp_path))) for one in repairs]
+    assert repairs and flagged == [one.get("weakens", False) for one in repairs]
+
+
+def test_the_first_file_of_a_project_can_be_shown(tmp_path):
+    ops = [{"op": "add", "target": "design/a.rebut", "text": "node A"}]
+    assert "A" in subject_of(None, {"root": tmp_path}, {"ops": ops}).design.graph.by_id
 
 
 def test_a_fault_is_blamed_on_the_operation_from_which_it_stays(tmp_path):
@@ -161,6 +184,7 @@ def test_a_plan_is_the_same_wherever_and_whenever_it_is_made(tmp_path_factory):
     [
         ("dedupe_key", "WorkRun.charge", "charges and seen is one transaction"),
         ("conditional_update", "Shop.Buyer.buy", "stock and sold is one transaction"),
+        ("dedupe_key", "WorkRun.running->charged", "must not do what the ghost charges records"),
         ("made_idempotent", "shop.Mailer.call smtp", "`idempotent = true`"),
         ("write_goes_through_the_owner", "shop.Cleanup.write orders", "no longer does this"),
     ],

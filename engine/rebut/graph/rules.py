@@ -71,6 +71,11 @@ class TypedCase:
     missing: Text | None
     repairs: tuple[TypedRepair, ...]
 
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        selectors = (term for loop in self.loops for term in (loop.source, loop.condition) if term)
+        return self.requirement.reads.union(*(term.reads for term in selectors))
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -96,10 +101,7 @@ class Rule:
 
     @cached_property
     def reads(self) -> frozenset[str]:
-        loops = [loop for case in self.cases for loop in case.loops]
-        terms = [case.requirement for case in self.cases]
-        terms += [term for loop in loops for term in (loop.source, loop.condition) if term]
-        return frozenset[str]().union(*(term.reads for term in terms))
+        return frozenset[str]().union(*(case.reads for case in self.cases))
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,12 @@ class Violation:
         return (self.rule.id, *names, f"#{case + 1}")
 
     @cached_property
+    def path(self) -> list[Element]:
+        return witness(self.case.loops, self.case.requirement, dict(self.env))
+
+    @cached_property
     def finding(self) -> Finding:
-        case, env = self.case, dict(self.env)
-        path = witness(case.loops, case.requirement, env)
+        case, env, path = self.case, dict(self.env), self.path
         blamed = self.elements or path[:1]
         missing = case.missing.prose(env) if case.missing else f"`{false_part(case.requirement, env)}`"
         return Finding(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from rebut.lang.machines.transitions import transition_ids
 from rebut.model import declarations as d
 from rebut.model import structure as s
+from rebut.model.mappings import Mapping
 from rebut.model.spelling import spell
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean, listing
@@ -82,6 +83,8 @@ def name_of(one: d.Declaration) -> str:
             return "initial"
         case d.Ordered():
             return "ordered"
+        case Mapping():
+            return f"mapping for {one.machine}" if one.machine else "mapping"
     return str(getattr(one, "name", ""))
 
 

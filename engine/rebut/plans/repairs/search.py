@@ -94,7 +94,7 @@ class Mender:
         if harms:
             extended = _extended(candidate, trial, harms) if may_extend else None
             return self._checked(key, extended, may_extend=False) if extended else None
-        weakens = candidate.weakens or set(trial.weakenings) - set(self._judgement.weakenings)
+        weakens = set(trial.weakenings) - set(self._judgement.weakenings)
         return replace(candidate, weakens=bool(weakens) or None)
 
     def _trial(self, ops: Ops, claim: str) -> Judgement | None:
@@ -129,6 +129,4 @@ def _extended(candidate: Missing, trial: Judgement, harms: list[Key]) -> Missing
         return None
     steps = list(dict.fromkeys(filter(None, [candidate, *sequels])))
     requirement = " ".join(step.requirement for step in steps)
-    return Missing(
-        requirement, tuple(op for step in steps for op in step.ops), any(step.weakens for step in steps)
-    )
+    return Missing(requirement, tuple(op for step in steps for op in step.ops))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from rebut.plans.approval.receipts import SIGNERS, signers_of
 from rebut.plans.changes import Change
-from rebut.plans.weakening import attributes, elements, rules
+from rebut.plans.weakening import attributes, elements, mappings, rules, wiring
 from rebut.plans.weakening.signs import Sign
 from rebut.report.findings import Finding, Missing
 
@@ -27,7 +27,7 @@ def _signs(change: Change) -> Iterator[Sign]:
         from rebut.plans.weakening import machines
 
         yield from machines.signs(change)
-    for family in (rules, elements, attributes):
+    for family in (rules, wiring, elements, attributes, mappings):
         yield from family.signs(change)
     then, now = change.base.checked.project, change.after.checked.project
     if then is not now and signers_of(then) not in (None, signers_of(now)):

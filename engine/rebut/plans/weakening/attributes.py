@@ -11,13 +11,16 @@ from typing import Any
 from rebut.graph.elements import Element
 from rebut.graph.judging import judge, tested_bindings
 from rebut.graph.rules import Rule
-from rebut.graph.terms import OutOfTime, World
+from rebut.graph.terms import OutOfTime, Term, World
 from rebut.graph.violations import Violation
 from rebut.graph.vocabulary import ancestors
 from rebut.model import expressions as e
 from rebut.model.structure import Setting
 from rebut.plans.changes import Change
+from rebut.plans.editing.fragments import parse_fragment
 from rebut.plans.weakening.signs import Sign
+from rebut.report.findings import Operation
+from rebut.report.refusals import Refusal
 
 MOST_SINGLED_OUT = 12
 
@@ -49,11 +52,48 @@ class _Edit:
 def signs(change: Change) -> Iterator[Sign]:
     edits = list(_edits(change))
     known = {rule.id for rule in change.before.checked.rulebook.rules}
+    yield from _concessions(change)
     for rule in change.after.checked.rulebook.rules if edits else ():
-        suspects = [one for one in edits if one.name in rule.reads and not _is_its_repair(one, rule)]
+        yardsticks = _yardsticks(change, rule)
+        read = (one for one in edits if one.name in rule.reads)
+        suspects = [one for one in read if one.element in yardsticks or not _is_its_repair(one, rule)]
         if suspects and rule.id in known:
             with suppress(OutOfTime):  # the verdict will say so
                 yield from _Inquest(change, rule).signs(suspects)
+
+
+def _concessions(change: Change) -> Iterator[Sign]:
+    """A violation that went the way of a repair which its own rule calls `weakening`."""
+    standing = {one.key for one in change.after.examination.graph.violations}
+    by_id = change.before.checked.graph.by_id
+    for violation in change.before.examination.graph.violations:
+        may_concede = any(repair.declaration.weakens for repair in violation.case.repairs)
+        if not may_concede or change.carried(violation.key) in standing:
+            continue
+        for repair in (one for one in violation.candidates("") if one.weakens):
+            edits = [(op, by_id[op.target]) for op in repair.ops if op.target in by_id]
+            if edits and all(_is_done(op, old, change.counterparts.get(old)) for op, old in edits):
+                element = change.carried((edits[0][1].id,))[0]
+                yield Sign(element, f"{violation.rule.id} calls this a weakening: {repair.requirement}")
+
+
+def _is_done(op: Operation, old: Element, new: Element | None) -> bool:
+    if new is None or op.op == "remove":
+        return new is None and op.op == "remove"
+    with suppress(Refusal):  # nothing has checked a repair's text
+        made = parse_fragment(op.text, old.declaration, 1)
+        return all(one in (new.declaration, *new.declaration.members) for one in made)
+    return False
+
+
+def _yardsticks(change: Change, rule: Rule) -> set[Element | None]:
+    """The peers that blamed elements are measured against, as a delegate is against its delegator."""
+    violations = (one for one in change.before.examination.graph.violations if one.rule.id == rule.id)
+    blamed = {element for one in violations for element in one.elements}
+    named = ((one, value) for one in blamed for value in one.values.values() if isinstance(value, Element))
+    return {
+        change.counterparts.get(peer) for one, peer in named if peer.sort == one.sort and peer not in blamed
+    }
 
 
 def _edits(change: Change) -> Iterator[_Edit]:
@@ -149,8 +189,12 @@ class _Inquest:
         while term.form == "implies":
             reasons |= term.parts[0].reads
             term = term.parts[1]
+        if edit.element not in violation.elements:  # the rule may still ask it of the blamed one's parts
+            is_part = any(one in violation.elements and one.sort != "Scope" for one in edit.element.lineage())
+            asks = edit.name not in reasons | _selectors(term) and not self._rule.is_shipped
+            return is_part and asks and not edit.takes_away
         disowns = edit.takes_away and self._rule.is_shipped
-        return edit.element in violation.elements and edit.name not in reasons and not disowns
+        return edit.name not in reasons and not disowns
 
     def _tested(self) -> set[tuple[str, ...]]:
         bindings = tested_bindings(self._rule, self._world())
@@ -160,6 +204,14 @@ class _Inquest:
     def _world(self) -> World:
         after = self._change.after
         return World(after.checked.graph, after.limits)
+
+
+def _selectors(term: Term) -> set[str]:
+    """What the conditions and premises anywhere inside a formula read."""
+    conditions = [loop.condition for loop in term.loops if loop.condition]
+    conditions += term.parts[:1] if term.form == "implies" else ()
+    inner = (*term.parts, *(loop.source for loop in term.loops))
+    return set[str]().union(*(one.reads for one in conditions), *map(_selectors, inner))
 
 
 @contextmanager

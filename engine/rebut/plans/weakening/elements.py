@@ -1,15 +1,14 @@
-"""Routes that were lost, and the excuses that were added to a graph."""
+"""The excuses that were added to a graph."""
 
 from collections.abc import Iterator
 
 from rebut.graph.elements import Element
+from rebut.graph.vocabulary import ancestors
 from rebut.plans.changes import Change
 from rebut.plans.weakening.signs import Sign
-from rebut.report.verdicts import Severity
 
 
 def signs(change: Change) -> Iterator[Sign]:
-    yield from _lost_routes(change)
     was = {new: old for old, new in change.counterparts.items()}
     graph = change.after.checked.graph
     for waiver in (one for one in graph.of_sort("Waiver") if one not in was):
@@ -17,8 +16,13 @@ def signs(change: Change) -> Iterator[Sign]:
     yield from _newly_waived(change, was)
     for grant in (one for one in graph.of_sort("Grant") if one not in was):
         holder = grant.values["holder"]
-        if holder and any(one in was for one in (holder, *holder.all("nodes"))) and not _narrows(grant, was):
+        if (
+            holder
+            and any(one in was for one in (holder, *holder.all("nodes")))
+            and not _had(holder, grant, was)
+        ):
             yield Sign(grant.id, f"`{grant.name}` gives {holder.id} more than it had.", grant.span)
+    yield from _moved_under_grants(change, was)
     known = set(change.before.examination.graph.opacity.blocks)
     for block in change.after.examination.graph.opacity.blocks:
         old, holder = (
@@ -32,17 +36,6 @@ def signs(change: Change) -> Iterator[Sign]:
     for sort in ("Route", "Node"):
         for new in (one for one in graph.of_sort(sort) if one in was):
             yield from _excused(was[new].values, new)
-
-
-def _lost_routes(change: Change) -> Iterator[Sign]:
-    violations = (
-        one for one in change.before.examination.graph.violations if one.rule.severity is Severity.ERROR
-    )
-    forbidden = {element for one in violations for element in one.elements}
-    kept = {route.name for route in change.after.checked.graph.of_sort("Route")}
-    for route in change.before.checked.graph.of_sort("Route"):
-        if route.name not in kept and route not in forbidden:
-            yield Sign(route.id, f"The route {route.name} is gone.")
 
 
 def _newly_waived(change: Change, was: dict[Element, Element]) -> Iterator[Sign]:
@@ -59,12 +52,23 @@ def _newly_waived(change: Change, was: dict[Element, Element]) -> Iterator[Sign]
             )
 
 
-def _narrows(grant: Element, was: dict[Element, Element]) -> bool:
-    """Whether the holder, or something around it, already had this by a wider grant."""
-    holders = (was[one] for one in grant.values["holder"].lineage() if one in was)
+def _moved_under_grants(change: Change, was: dict[Element, Element]) -> Iterator[Sign]:
+    for node in (one for one in change.after.checked.graph.of_sort("Node") if one in was):
+        if was.get(node.values["parent"]) is was[node].values["parent"]:
+            continue
+        needs = {(one.values["kind"], one.values.get("target")) for one in node.all("effects")}
+        for grant in (one for scope in ancestors(node) for one in scope.all("grants") if one in was):
+            if (grant.values["kind"], grant.values.get("target")) in needs and not _had(node, grant, was):
+                yield Sign(node.id, f"Moving {node.id} gives it `{grant.name}`.", node.span)
+
+
+def _had(holder: Element, grant: Element, was: dict[Element, Element]) -> bool:
+    """Whether the holder, or something around it, already had what this grants."""
+    old = next((was[one] for one in holder.lineage() if one in was), None)
+    holders = (old, *ancestors(old)) if old else ()
     target = grant.values.get("target")
     wanted = (None, was.get(target) if isinstance(target, Element) else target)
-    wider = (one for holder in holders for one in holder.all("grants"))
+    wider = (one for outer in holders for one in outer.all("grants"))
     return any(
         one.values["kind"] == grant.values["kind"] and one.values.get("target") in wanted for one in wider
     )
