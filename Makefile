@@ -2,20 +2,23 @@ PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test suite lint bench pins
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
 
-test: lint
+test: $(READY)
+	@$(MAKE) --no-print-directory -j2 lint suite
+
+suite: $(READY)
 	$(BIN)/rebut check --modules --text
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 # One that lacks its peer does not keep the others from running.
 bench: $(READY)
@@ -30,4 +33,5 @@ pins:
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q engine mcp_server
 	touch $@
