@@ -32,27 +32,22 @@ class Outcome:
     findings: tuple[Finding, ...] = ()
 
 
+def _about(claim: Claim | Comparison, code: str, message: str, **details: object) -> Finding:
+    """A finding that points at the claim, unless `details` point elsewhere."""
+    place = {"invariant": claim.id, "elements": (claim.element,), "location": str(claim.span)}
+    return Finding.of(code, message, **(place | details))
+
+
 def vacuous(claim: Claim | Comparison, reason: str) -> Outcome:
-    finding = Finding.of(
-        "claim.vacuous",
-        f"{claim.title if isinstance(claim, Claim) else claim.id} says nothing: {reason}.",
-        invariant=claim.id,
-        elements=(claim.element,),
-        location=str(claim.span),
-        missing=(Missing("Model the situation that the claim is about, or correct the claim."),),
-    )
+    message = f"{claim.title if isinstance(claim, Claim) else claim.id} says nothing: {reason}."
+    missing = (Missing("Model the situation that the claim is about, or correct the claim."),)
+    finding = _about(claim, "claim.vacuous", message, missing=missing)
     return Outcome(ClaimResult(id=claim.id, verdict=Verdict.VACUOUS), (finding,))
 
 
 def given_up(claim: Claim | Comparison, reason: GaveUp) -> Outcome:
-    finding = Finding.of(
-        "search.incomplete",
-        f"{claim.id} was not decided: {reason}.",
-        invariant=claim.id,
-        elements=(claim.element,),
-        location=str(claim.span),
-        missing=(Missing("Make the design smaller, or allow more time."),),
-    )
+    missing = (Missing("Make the design smaller, or allow more time."),)
+    finding = _about(claim, "search.incomplete", f"{claim.id} was not decided: {reason}.", missing=missing)
     return Outcome(ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE), (finding,))
 
 
@@ -79,14 +74,6 @@ class GoalReport:
     def _result(self, verdict: Verdict) -> ClaimResult:
         return ClaimResult(id=self.claim.id, verdict=verdict, value=self.trial.value)
 
-    def _finding(self, code: str, message: str, **details: object) -> Finding:
-        place = {
-            "invariant": self.claim.id,
-            "elements": (self.claim.element,),
-            "location": str(self.claim.span),
-        }
-        return Finding.of(code, message, **(place | details))
-
     def _held(self) -> Outcome:
         assumes = tuple(self._assumes())
         if self.goal.kind == "cover":
@@ -94,7 +81,7 @@ class GoalReport:
             missing = (
                 Missing("Add or unblock the steps that should lead there; `reach` lists the dead ones."),
             )
-            finding = self._finding("claim.not_covered", message, missing=missing)
+            finding = _about(self.claim, "claim.not_covered", message, missing=missing)
             return Outcome(replace(self._result(Verdict.NOT_COVERED), assumes=assumes), (finding,))
         if self.trial.is_vacuous:
             return vacuous(self.claim, "its premise or scope never arises")
@@ -106,7 +93,7 @@ class GoalReport:
         if self.exploration.bounds and (counter := counter_past_its_bound(self.exploration.chart, self.goal)):
             message = f"{self.subject} was not put to the test: `{counter}` stops at its bound first."
             missing = (Missing(f"Raise the bound of `{counter}` past the value that the claim names."),)
-            yield self._finding("claim.past_the_bound", message, missing=missing)
+            yield _about(self.claim, "claim.past_the_bound", message, missing=missing)
 
     def _assumes(self) -> Iterator[str]:
         chart, rows = self.exploration.chart, [row for row, _ in CHECKS[self.goal.kind]]
@@ -128,7 +115,8 @@ class GoalReport:
         modality = trial.modality if has_edges and trial.has_modality else None
         gloss = "" if self.claim.asked else f" ({self.claim.text})"
         elements, span = blamed(self.exploration, breach.run)
-        finding = self._finding(
+        finding = _about(
+            self.claim,
             "claim.refuted",
             f"{self.subject}{gloss} fails: {breach.how}.",
             elements=elements,
@@ -147,8 +135,8 @@ class GoalReport:
         if self.trial.judgement.row is SAFETY:
             hedge = "if an unknown condition allows it"
         message = f"{self.subject} is undecided: {breach.how}, {hedge}."
-        finding = self._finding(
-            "claim.undecided", message, witness=trace, missing=what_is_missing(self.trial)
+        finding = _about(
+            self.claim, "claim.undecided", message, witness=trace, missing=what_is_missing(self.trial)
         )
         return Outcome(
             replace(self._result(Verdict.INCONCLUSIVE), assumes=self.exploration.bounds), (finding,)
@@ -177,7 +165,8 @@ class GoalReport:
         try:
             Run(self.exploration.space.configurations[run.end], []).value(condition.term)
         except Halted as halted:
-            yield self._finding(
+            yield _about(
+                self.claim,
                 "machine.range",
                 f"{self.subject} has no value where this run ends: {halted.halt.message}.",
                 severity=Severity.ERROR if sure and halted.halt.kind == "range" else Severity.WARNING,
@@ -194,14 +183,7 @@ def with_known(outcome: Outcome, claim: Claim | Comparison) -> Outcome:
     if result.verdict.holds:
         message = f"{result.id} is marked `known`, but it holds."
         missing = (Missing("Remove `known`, so that the next failure counts."),)
-        stale = Finding.of(
-            "claim.known_holds",
-            message,
-            invariant=result.id,
-            elements=(claim.element,),
-            location=str(claim.span),
-            missing=missing,
-        )
+        stale = _about(claim, "claim.known_holds", message, missing=missing)
         return Outcome(result, (*findings, stale))
     softened = (
         replace(one, severity=Severity.WARNING) if one.code == "claim.refuted" else one for one in findings

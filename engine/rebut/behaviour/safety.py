@@ -3,7 +3,6 @@
 from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
 from rebut.model import terms as t
-from rebut.model.system import Rank
 
 _HOW = {
     "always": "a run makes it false",
@@ -40,7 +39,7 @@ def seek_untimed_wait(inquiry: Inquiry, view: View) -> Breach | None:
         return None
     exploration = view.exploration
     timed = t.disjoin(timer.holds_the_clock for timer in exploration.chart.timers)
-    hurried = view.graph.edges(lambda label: label.step.rank is not Rank.ORDINARY and view.is_enabled(label))
+    hurried = view.graph.edges(lambda label: label.step.is_hurried and view.is_enabled(label))
     waiting = exploration.where(t.conjoin([inquiry.observed.pending, t.negate(timed)]))
     if not (run := view.run_to(waiting & ~view.graph.left_by(hurried))):
         return None

@@ -17,7 +17,7 @@ from rebut.explore.traces import Run
 from rebut.lang.machines import Machine
 from rebut.model import terms as t
 from rebut.model.chart import Chart
-from rebut.model.system import Configuration, Label, Rank
+from rebut.model.system import Configuration, Label
 from rebut.report.findings import Finding, Missing
 from rebut.report.wording import counted, listing
 
@@ -135,7 +135,7 @@ def _trap(exploration: Exploration, run: Run, elements: tuple[str, ...], members
 def _home(machine: Machine, exploration: Exploration) -> Mask:
     """Where the initial states are active, or the goal of a declared `recovery` holds."""
     chart, graph = machine.chart, exploration.graph
-    hurried = graph.edges(lambda label: label.step.rank is not Rank.ORDINARY)
+    hurried = graph.edges(lambda label: label.step.is_hurried)
     # Urgent steps from the start, such as a choice between several initial states, are part of starting.
     starting = graph.forward(exploration.initial, hurried) if hurried.any() else exploration.initial
     settled = exploration.initial | (starting & ~graph.left_by(hurried))
@@ -162,7 +162,7 @@ def livelocks(exploration: Exploration) -> Iterator[Finding]:
     instant = {timer.slot for timer in chart.timers if timer.deadline == 0}
 
     def takes_no_time(label: Label) -> bool:
-        hurried = label.step.rank is not Rank.ORDINARY or label.step.timer in instant
+        hurried = label.step.is_hurried or label.step.timer in instant
         return hurried and view.may_take(label) and not label.step.fault
 
     if not any(map(takes_no_time, exploration.labels)):

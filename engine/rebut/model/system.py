@@ -55,6 +55,11 @@ class Step:
     fault: str = ""
     timer: Slot | None = None
 
+    @property
+    def is_hurried(self) -> bool:
+        """Whether it is urgent or takes a raised event, and so goes before the ordinary steps."""
+        return self.rank is not Rank.ORDINARY
+
 
 @dataclass(frozen=True)
 class Label:

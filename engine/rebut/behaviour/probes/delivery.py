@@ -13,7 +13,7 @@ from rebut.behaviour.inquiry import Breach, Inquiry, watch_the_clock
 from rebut.explore.space import NOWHERE, Mask
 from rebut.explore.traces import Run, changes
 from rebut.model.chart import Happening
-from rebut.model.system import Configuration, Label, Rank, StepKind
+from rebut.model.system import Configuration, Label, StepKind
 from rebut.model.types import show_data
 from rebut.report.wording import listing
 
@@ -120,7 +120,7 @@ class Settling:
 
 
 def _is_urgent(label: Label) -> bool:
-    return label.step.kind is StepKind.OWN and label.step.rank is not Rank.ORDINARY
+    return label.step.kind is StepKind.OWN and label.step.is_hurried
 
 
 def _is_own(label: Label) -> bool:

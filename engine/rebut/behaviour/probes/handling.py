@@ -5,7 +5,7 @@ from rebut.behaviour.inquiry import Breach, Inquiry
 from rebut.explore.reasons import obstacle
 from rebut.model import terms as t
 from rebut.model.chart import Happening
-from rebut.model.system import Rank, Signal
+from rebut.model.system import Signal
 from rebut.report.wording import listing
 
 
@@ -21,7 +21,7 @@ def has_events(inquiry: Inquiry, view: View) -> bool:
 
 def seek_ignored(inquiry: Inquiry, view: View) -> Breach | None:
     exploration, graph, chart = view.exploration, view.graph, view.exploration.chart
-    hurried = graph.edges(lambda label: label.step.rank is not Rank.ORDINARY) & view.exits
+    hurried = graph.edges(lambda label: label.step.is_hurried) & view.exits
     listening = exploration.expanded & ~graph.left_by(hurried)
     ignoring = []
     for signal in _events(inquiry, view):

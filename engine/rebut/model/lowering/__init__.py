@@ -40,7 +40,7 @@ def lower(chart: Chart, skip_ticks: bool = True) -> TransitionSystem:
 def _after_raised(chart: Chart, step: Step) -> Step:
     """A raised event is taken or dropped, so it surely comes first even where both are doubtful."""
     empty = [t.apply("==", instance.raised.term, 0) for instance in chart.instances if instance.raised]
-    if step.rank is not Rank.ORDINARY or not empty:
+    if step.is_hurried or not empty:
         return step
     return replace(step, body=(Assume(t.conjoin(empty)), *step.body))
 

@@ -23,7 +23,7 @@ from rebut.plans.repairs.guards import closing_guards, indices_of
 from rebut.plans.repairs.rewriting import Written, arrow, both, dotted, negated
 from rebut.plans.trees import conjuncts, names_in
 from rebut.plans.versions import Version
-from rebut.plans.weakening.pairs import holder_of, id_of, scopes_of, states_of
+from rebut.plans.weakening.pairs import holder_of, scopes_of, states_of
 from rebut.report.findings import Finding, Missing, Operation
 from rebut.report.witnesses import Trace
 
@@ -185,7 +185,9 @@ class _Case:
         first = self._machine.chart.state_names(self._survey.exploration.space.configurations[0])
         names = [*(name for step in reversed(self._steps) for name in step.state), *first]
         found = {
-            id_of(*shown[name]): shown[name] for name in names if name in shown and not shown[name][1].final
+            Instance.element_of(*shown[name]): shown[name]
+            for name in names
+            if name in shown and not shown[name][1].final
         }
         return list(found.values())
 

@@ -9,7 +9,7 @@ from rebut.model.expressions import walk
 from rebut.model.spelling import spell
 from rebut.model.system import StepKind
 from rebut.plans.versions import declarations_of
-from rebut.plans.weakening.pairs import Pair, id_of
+from rebut.plans.weakening.pairs import Pair
 from rebut.plans.weakening.signs import Sign
 
 
@@ -27,7 +27,7 @@ def _marked(pair: Pair, stuck: set[str]) -> Iterator[Sign]:
     for key, (instance, state) in pair.new_states.items():
         old = pair.old_states[key][1] if key in pair.old_states else state
         if (state.final or state.idle) and not (old.final or old.idle):
-            element = id_of(instance, state)
+            element = instance.element_of(state)
             if (
                 any(f"{one}.".startswith(f"{element}.") for one in stuck)
                 or (halts & now.where(state.active)).any()

@@ -8,7 +8,7 @@ import numpy as np
 from rebut.behaviour.exploration import Exploration
 from rebut.explore.space import Mask
 from rebut.model import types as ty
-from rebut.model.system import Label, Rank
+from rebut.model.system import Label
 from rebut.model.terms import Slot
 from rebut.model.values import Value
 from rebut.plans.surveys import Region
@@ -32,7 +32,7 @@ def active_states(region: Region) -> Iterator[StateKey]:
 def stable(exploration: Exploration) -> Mask:
     """Where nothing urgent is left, so that events, faults and other machines get their turn."""
     graph = exploration.graph
-    hurried = graph.edges(lambda label: label.step.rank is not Rank.ORDINARY)
+    hurried = graph.edges(lambda label: label.step.is_hurried)
     return ~graph.left_by(hurried) & exploration.expanded
 
 

@@ -6,13 +6,14 @@ from functools import partial
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.model import types as ty
+from rebut.model.chart import Instance
 from rebut.model.system import StepKind
 from rebut.plans.surveys import Region
 from rebut.plans.trees import names_in
 from rebut.plans.weakening import facts
 from rebut.plans.weakening.claims import variables_read
 from rebut.plans.weakening.facts import Fact, in_all
-from rebut.plans.weakening.pairs import Pair, StateKey, element_of, id_of, scopes_of
+from rebut.plans.weakening.pairs import Pair, StateKey, element_of, scopes_of
 from rebut.plans.weakening.signs import Sign
 from rebut.report.wording import listing
 
@@ -45,7 +46,10 @@ def _states(pair: Pair) -> Iterator[Sign]:
     lost = [key for key in _lost(pair, facts.active_states) if key[0] in scopes_of(pair.new)]
     for owner, path in lost:
         if (owner, path[:-1]) not in lost and (owner, path[-1]) not in reached:
-            element, new = id_of(*pair.old_states[owner, path]), pair.new_states.get((owner, path))
+            element, new = (
+                Instance.element_of(*pair.old_states[owner, path]),
+                pair.new_states.get((owner, path)),
+            )
             how = "can no longer be reached" if new else "is gone"
             yield Sign(element, f"The state {element} {how}.", new[1].span if new else None)
 
@@ -55,7 +59,7 @@ def _pauses(pair: Pair) -> Iterator[Sign]:
     reached = set(facts.active_states(pair.now.everything))
     for key in (key for key in _lost(pair, facts.resting_states) if key in reached):
         instance, state = pair.new_states[key]
-        element = id_of(instance, state)
+        element = instance.element_of(state)
         yield Sign(element, f"{element} is now left at once, so nothing else can happen there.", state.span)
 
 
@@ -69,7 +73,9 @@ def _beginnings(pair: Pair) -> Iterator[Sign]:
     for owner, _ in _lost(pair, first_states):
         for key in sorted(key for key in after - before if key[0] == owner and key in pair.old_states):
             instance, state = pair.new_states[key]
-            yield Sign(id_of(instance, state), f"{instance.element} now starts in {state.shown}.", state.span)
+            yield Sign(
+                instance.element_of(state), f"{instance.element} now starts in {state.shown}.", state.span
+            )
     for name, old in pair.old.chart.variables.items():
         new = pair.new.chart.variables.get(name)
         if new is None or type(new.type) is not type(old.type) or _is_scaled(pair, name):

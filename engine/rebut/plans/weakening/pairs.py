@@ -44,10 +44,6 @@ def states_of(chart: Chart) -> dict[StateKey, tuple[Instance, State]]:
     }
 
 
-def id_of(instance: Instance, state: State) -> str:
-    return ".".join((instance.element, *state.path))
-
-
 def definitions(scope: Scope) -> Definitions:
     """Each constant and type that is in sight, written without any other."""
     outer = definitions(scope.parent) if scope.parent else {}
