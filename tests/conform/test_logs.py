@@ -125,7 +125,7 @@ GOOD = lines({"id": "a", "trace": []})
         ("who,what\n1,add\n", 1, "mapping"),
         ("case,action,time\n1,add,01/02/2024\n1,add,02/01/2024\n", 2, "day or its month"),
         (table().encode("latin-1"), 5, "UTF-8"),
-        (gzip.compress(GOOD.encode())[:-6], 1, "to its end"),
+        (gzip.compress(GOOD.encode(), mtime=0)[:-6], 1, "to its end"),
         (xes().replace('value="b"', 'value="a"'), 3, "already taken"),
         (xes()[:-3], 5, "well-formed"),
         ('<!DOCTYPE log [<!ENTITY a "b">]><log/>', 1, "entity"),
