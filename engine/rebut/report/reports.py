@@ -1,6 +1,6 @@
 """The report that every tool returns. A tool with more to say subclasses it."""
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from enum import Enum
 from typing import Any, Literal, Self
 
@@ -25,6 +25,18 @@ class MachineResult:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Why:
+    """Clauses that suffice for one proof. `goal` says which, where a claim takes several.
+
+    `minimal` is set only where leaving out any one of them was shown to spoil the proof.
+    """
+
+    goal: str = ""
+    clauses: tuple[str, ...] = field(metadata={"keep_empty": True})
+    minimal: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ClaimResult:
     id: str
     verdict: Verdict
@@ -36,6 +48,7 @@ class ClaimResult:
     cut_sets: tuple[tuple[str, ...], ...] = ()
     cut_set_order: int | None = None
     witness: Witness | None = None
+    why: tuple[Why, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,11 +97,11 @@ def verdict_of_run(claims: tuple[ClaimResult, ...], findings: tuple[Finding, ...
 def to_json(value: Any) -> Any:
     """Plain JSON data. A dataclass leaves out its empty fields, unless one is marked `keep_empty`."""
     if is_dataclass(value):
-        pairs = ((field, getattr(value, field.name)) for field in fields(value))
+        pairs = ((part, getattr(value, part.name)) for part in fields(value))
         return {
-            field.metadata.get("alias", field.name): to_json(item)
-            for field, item in pairs
-            if item is not None and (item not in ("", (), [], {}) or field.metadata.get("keep_empty"))
+            part.metadata.get("alias", part.name): to_json(item)
+            for part, item in pairs
+            if item is not None and (item not in ("", (), [], {}) or part.metadata.get("keep_empty"))
         }
     if isinstance(value, dict):
         return {key: to_json(item) for key, item in value.items()}
