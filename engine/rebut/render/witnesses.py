@@ -7,7 +7,7 @@ from rich.text import Text
 
 from rebut.render.phrases import assignments, causes, repetition
 from rebut.render.plain import hanging, plain, table
-from rebut.report.witnesses import Configuration, Structural, TraceStep, Witness
+from rebut.report.witnesses import Configuration, Model, Structural, TraceStep, Witness
 
 _CAUSE_STYLES = {"fault": "red", "unknown": "yellow"}
 
@@ -16,6 +16,8 @@ def witness(evidence: Witness) -> RenderableType:
     if isinstance(evidence, Structural):
         path = Text(" -> ").join(plain(element, "cyan") for element in evidence.path)
         return hanging(plain("path:", "dim"), path)
+    if isinstance(evidence, Model):
+        return hanging(plain("with:", "dim"), plain(assignments(evidence.values)))
     steps = trace(evidence.initial, evidence.steps)
     again = repetition(evidence)
     return Group(steps, plain(again, "yellow")) if again else steps

@@ -40,4 +40,12 @@ class Structural:
     path: tuple[str, ...]
 
 
-Witness = Trace | Structural
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """Values that a solver found, and the interpreter confirmed."""
+
+    kind: Literal["model"] = "model"
+    values: dict[str, Any] = field(metadata={"keep_empty": True})
+
+
+Witness = Trace | Structural | Model

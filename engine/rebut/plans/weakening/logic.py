@@ -1,7 +1,8 @@
 """Decides whether some conditions imply another, whatever the design does. What is not proved is denied."""
 
 import operator
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import z3
@@ -11,6 +12,7 @@ from rebut.model import terms as t
 from rebut.model.chart import Chart
 from rebut.model.claims import Goal
 from rebut.model.spelling import spell
+from rebut.solver.queries import Unsatisfiable, solve
 
 MOST_WORK = 2_000_000  # in the solver's own units, which unlike seconds are the same on every run
 
@@ -28,15 +30,22 @@ def _proves(premises: Iterable[Any], conclusion: Any) -> bool:
 
 def entails(chart: Chart, premises: Sequence[Stated], conclusion: Stated) -> bool:
     """In every configuration that the types and the nesting of states allow."""
-    cells = _Cells()
-    *given, wanted = (cells.value(term, _names(goal)) != 0 for goal, term in (*premises, conclusion))
+    cells: dict[Hashable, t.Slot] = {}
+
+    def shared(term: t.Term, names: dict[t.Slot, Hashable]) -> t.Term:
+        def cell(slot: t.Slot) -> t.Slot:
+            return cells.setdefault(names.get(slot, slot.index), replace(slot, index=len(cells)))
+
+        return t.substitute(term, {slot: cell(slot) for slot in t.slots_read(term)})
+
+    *given, wanted = (shared(term, _names(goal)) for goal, term in (*premises, conclusion))
     nested = (state for instance in chart.instances for state in instance.root.descendants())
     nesting = [
-        z3.Implies(cells.value(state.active, {}) != 0, cells.value(state.parent.active, {}) != 0)
+        shared(t.disjoin([t.negate(state.active), state.parent.active]), {})
         for state in nested
         if state.parent
     ]
-    return _proves([*given, *nesting, *cells.ranges.values()], wanted)
+    return isinstance(solve([*given, *nesting], unmet=wanted, work=MOST_WORK), Unsatisfiable)
 
 
 def _names(goal: Goal) -> dict[t.Slot, Hashable]:
@@ -45,46 +54,6 @@ def _names(goal: Goal) -> dict[t.Slot, Hashable]:
     names: dict[t.Slot, Hashable] = {slot: ("last", one.name) for one, slot in watches.last.items()}
     names |= {slot: ("ever", one.name) for one, slot in watches.ever.items()}
     return names | {copy: ("old", names.get(slot, slot.index)) for slot, copy in watches.old.items()}
-
-
-class _Cells:
-    def __init__(self) -> None:
-        self.ranges: dict[Hashable, Any] = {}
-
-    def value(self, term: t.Term, names: dict[t.Slot, Hashable]) -> Any:
-        parts = [self.value(part, names) for part in t.parts(term)]
-        match term:
-            case t.Const(number):
-                return z3.IntVal(number)
-            case t.Slot(index, low, high):
-                cell = z3.Int(repr(name := names.get(term, index)))
-                self.ranges[name] = z3.And(low <= cell, cell <= high)
-                return cell
-            case t.Apply(name):
-                return _applied(name, *parts)
-            case t.Not():
-                return 1 - parts[0]
-            case t.And() | t.Or():
-                join = z3.And if isinstance(term, t.And) else z3.Or
-                return z3.If(join([part != 0 for part in parts]), 1, 0)
-            case t.Select():
-                index, *options, chosen = parts
-                for position, option in enumerate(options):
-                    chosen = z3.If(index == position, option, chosen)
-                return chosen
-            case t.Within():
-                return parts[0]
-        return z3.Int("undefined")
-
-
-def _applied(name: str, left: Any, right: Any) -> Any:
-    if name in ("min", "max"):
-        return z3.If((left <= right) if name == "min" else (left >= right), left, right)
-    if name in ("//", "%"):
-        floor = z3.If(right > 0, left / right, -left / -right)
-        return floor if name == "//" else left - right * floor
-    apply: Callable[[Any, Any], Any] = t.OPERATORS[name]
-    return apply(left, right) if name in ("+", "-", "*") else z3.If(apply(left, right), 1, 0)
 
 
 def formula_entails(premises: Sequence[e.Expr], conclusion: e.Expr) -> bool:
