@@ -9,7 +9,7 @@ ENGINES = ["interpreter", "native"]
 
 
 def search(system, engine, keep_edges=True, **limits):
-    return Search(system, Limits(engine=engine, **limits), keep_edges)
+    return Search(system, Limits(runner=engine, **limits), keep_edges)
 
 
 def contents(space):

@@ -81,15 +81,18 @@ def check(
     claim: str | None = None,
     machine: str | None = None,
     base: str | None = None,
+    why: bool = False,
     **options: Unpack[Options],
 ) -> Report:
     """Every declared claim and invariant, or the one `claim` given now.
 
-    With `base`, a git revision: whether the edits since then break or weaken anything.
+    With `base`, a git revision: whether the edits since then break or weaken anything. With `why`, each
+    proof lists the clauses that suffice for it.
     """
     from rebut.checking import Examination, check_design
 
     call = Call(path, options)
+    call.limits = replace(call.limits, why=why)
     if base is not None:
         from rebut.plans.gate import check_against
 

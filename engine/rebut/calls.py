@@ -10,7 +10,7 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, get_type_hints
 
-from rebut.explore.limits import Limits, Progress
+from rebut.explore.limits import Engine, Limits, Progress
 from rebut.plans.approval.state import journal_of
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Finding, worst_first
@@ -39,6 +39,9 @@ class Options(TypedDict, total=False):
     max_states: int | None
     timeout: float | None
     """In seconds, over the whole call."""
+    engine: Engine
+    symmetry: bool
+    """Whether configurations that differ only in the naming of instances count as one."""
     root: str | Path
     """Paths start here and may not leave it. By default the working directory."""
     progress: Progress | None
@@ -51,7 +54,11 @@ class Call:
         self._path, self._options = path, options
         self.project = opened(Path(options.get("root", ".")))
         self.limits = Limits.starting_now(
-            options.get("max_states"), options.get("timeout"), options.get("progress")
+            options.get("max_states"),
+            options.get("timeout"),
+            options.get("progress"),
+            options.get("engine", "auto"),
+            options.get("symmetry", False),
         )
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from rebut.calls import listed
@@ -59,7 +59,7 @@ class Arguments(BaseModel):
 
 
 class Paged(Arguments):
-    cursor: str | None = Field(None, description="From a reply")
+    cursor: str | None = None
 
 
 def _decoded(value: Any) -> Any:

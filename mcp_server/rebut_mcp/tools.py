@@ -12,6 +12,7 @@ from typing import Literal
 from pydantic import Field
 
 from rebut import api
+from rebut.explore.limits import Engine
 from rebut.report.reports import Report
 from rebut_mcp.arguments import Arguments, Constant, Names, Paged
 
@@ -27,47 +28,50 @@ or keep it in design/*.rebut. Read `verdict`: only `pass` and `covered` are good
 Start with `check`. To change a stored design, call `propose_patch`; where a finding has `missing[].ops`, \
 add one entry's to your ops and propose again. Do not weaken a claim or drop a fault to get a pass. \
 Stop at a plan: a person applies it with `rebut approve`. A long reply has `page`: repeat the call \
-with `cursor` for the rest.\
+with `cursor` for the rest. `constants` overrides `const` values, and `symmetry` shrinks a search over \
+interchangeable instances.\
 """
 
 
 class OnDesign(Paged):
-    path: str | None = Field(None, description="File or folder; default design/")
+    path: str | None = Field(None, description="Default: design/")
     source: str | None = Field(None, description="Design text, instead of path")
-    constants: dict[str, Constant] | None = Field(None, description="Overrides of const values")
+    constants: dict[str, Constant] | None = None
     max_states: int | None = None
     timeout: float = Field(DEFAULT_TIMEOUT, description=f"Seconds; default {DEFAULT_TIMEOUT:.0f}")
 
 
 class OnMachine(OnDesign):
-    machine: str | None = Field(None, description="Needed if there are several")
+    machine: str | None = None
 
 
-class OnAllMachines(OnDesign):
-    machine: str | None = Field(None, description="Default: all")
+class Searching(OnMachine):
+    engine: Engine = "auto"
+    symmetry: bool = False
 
 
-class Check(OnAllMachines):
+class Check(Searching):
     """Check every claim and invariant that a design declares, or one claim given now. A failure comes
     with a counterexample."""
 
     claim: str | None = Field(None, description="Such as `always n <= 1`, or an invariant's id")
     base: str | None = Field(None, description="Git revision: fail what breaks or weakens it, as CI would")
+    why: bool = Field(False, description="List the clauses behind each proof")
 
 
-class Reach(OnAllMachines):
+class Reach(Searching):
     """Find unreachable states, dead transitions, deadlocks, traps and livelocks. Needs no claims. These
     are warnings, so read `findings` even on a pass."""
 
 
-class Cover(OnMachine):
+class Cover(Searching):
     """Can this happen? Gives a shortest run that reaches it, or `not-covered` if none can."""
 
     expr: str = Field(description="Such as `done and charges == 2`")
     required: bool = Field(False, description="Make not-covered an error")
 
 
-class Recovery(OnMachine):
+class Recovery(Searching):
     """From everywhere that it can get to, can the machine still get back to a condition?"""
 
     expr: str = Field(description="The condition to get back to")

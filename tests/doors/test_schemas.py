@@ -9,7 +9,7 @@ from rebut.calls import keywords_of
 from rebut.report.reports import Report
 from rebut_mcp.schemas import outline, output_schema
 from rebut_mcp.server import describe
-from rebut_mcp.tools import TOOLS
+from rebut_mcp.tools import TOOLS, Searching
 from serving import validator
 
 SNAPSHOT = Path(__file__).with_name("tools.json")
@@ -33,10 +33,12 @@ def test_schemas_are_valid_and_flat(tool):
 
 @pytest.mark.parametrize("tool", TOOLS.values(), ids=list(TOOLS))
 def test_the_arguments_are_the_keywords_of_the_api(tool):
-    assert set(tool.arguments.model_fields) - {"cursor"} == set(keywords_of(tool.function)) - {
+    withheld = {
         "root",
         "progress",
+        *(() if issubclass(tool.arguments, Searching) else ("engine", "symmetry")),
     }
+    assert set(tool.arguments.model_fields) - {"cursor"} == set(keywords_of(tool.function)) - withheld
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ pytest.importorskip("llvmlite")
 
 def reports(design, engine):
     machines = check_machines(load(Project(Path()), source=design.text))
-    limits = Limits(max_states=150, engine=engine)
+    limits = Limits(max_states=150, runner=engine)
     return [
         questions.reach(machines, None, limits).to_json(),
         questions.cover(machines, None, design.condition, False, limits).to_json(),

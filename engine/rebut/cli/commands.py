@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option, Typer
 from rebut import __version__, api
 from rebut.calls import Options
 from rebut.cli import plans
-from rebut.cli.design_command import design_command
+from rebut.cli.design_command import SEARCH_FLAGS, design_command
 from rebut.cli.diff_command import diff
 from rebut.cli.export_command import export
 from rebut.cli.fmt_command import fmt
@@ -61,13 +61,14 @@ def check(
     base: Annotated[
         str | None, Option(metavar="REF", help="Fail what breaks or weakens the design at this git revision.")
     ] = None,
+    why: Annotated[bool, Option("--why", help="List the clauses that suffice for each proof.")] = False,
 ) -> Report:
     """Check every declared claim, or one given now."""
     if modules:
         if claim or machine or base is not None:
             raise Refusal.of("input.argument", "`--modules` takes no `--claim`, `--machine` or `--base`.")
         return api.check_modules(path, **options)
-    return api.check(path, claim=claim, machine=machine, base=base, **options)
+    return api.check(path, claim=claim, machine=machine, base=base, why=why, **options)
 
 
 @app.command()
@@ -109,7 +110,7 @@ def recovery(
 
 
 @app.command()
-@partial(design_command, without=["form", "html"])  # it checks nothing, and has a `--format` of its own
+@partial(design_command, without=[*SEARCH_FLAGS, "form", "html"])  # it has a `--format` of its own
 def simulate(
     path: str,
     options: Options,
@@ -139,7 +140,7 @@ def simulate(
 
 
 @app.command()
-@design_command
+@partial(design_command, without=SEARCH_FLAGS)
 def conform(
     path: str,
     options: Options,
@@ -183,7 +184,7 @@ def snapshot(
 
 
 @app.command()
-@design_command
+@partial(design_command, without=SEARCH_FLAGS)  # an approval derives the plan again without them
 def propose(
     path: str,
     options: Options,

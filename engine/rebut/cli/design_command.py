@@ -11,10 +11,13 @@ from typer import Argument, Exit, Option
 from rebut.calls import Options
 from rebut.cli.output import Format, progress_line, settled
 from rebut.cli.views import FormOption, PageOption, Patched, chosen_form, show_as, with_page
+from rebut.explore.limits import Engine
 from rebut.project.files import DEFAULT_PATH
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
 from rebut.tasks.showing import subject_of
+
+SEARCH_FLAGS = ("engine", "symmetry")
 
 
 def design_command(
@@ -32,6 +35,12 @@ def design_command(
         ] = None,
         max_states: Annotated[int | None, Option(metavar="N", help="Stop a search at N states.")] = None,
         timeout: Annotated[float | None, Option(metavar="SECONDS", help="Stop searching after this.")] = None,
+        engine: Annotated[
+            Engine, Option(help="Enumerate states, or hold sets of them. `auto` does what will finish.")
+        ] = "auto",
+        symmetry: Annotated[
+            bool, Option("--symmetry", help="Count interchangeable instances' states once.")
+        ] = False,
         root: Annotated[
             Path | None, Option(metavar="DIR", help="The project root, which imports may not leave.")
         ] = None,
@@ -47,7 +56,7 @@ def design_command(
             options["constants"] = constants_of(settings or [])
             with progress_line() as progress:
                 limits = Options(max_states=max_states, timeout=timeout, progress=progress)
-                return ask(inside, options | limits, **own)
+                return ask(inside, options | limits | Options(engine=engine, symmetry=symmetry), **own)
 
         given = settled(report)
         found, ops = given if isinstance(given, Patched) else (given, ())

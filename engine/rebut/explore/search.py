@@ -38,7 +38,7 @@ class Search:
         self._system, self._limits, self._keep_edges = system, limits, keep_edges
         self._watch = Watch(limits)
         self._engine: PlainSearch | NativeSearch = PlainSearch(system, keep_edges)
-        self._may_compile = limits.engine != "interpreter"
+        self._may_compile = limits.runner != "interpreter"
         self._runs = 0
         self._seconds = self._resumed_at = 0.0
         self._start_stop = self._search(limits.max_states, only_start=True)
@@ -71,7 +71,7 @@ class Search:
         self._check_limits()
         if not isinstance(self._engine, PlainSearch):
             self._engine.advance(max_states)
-        elif self._may_compile and self._limits.engine == "native":
+        elif self._may_compile and self._limits.runner == "native":
             self._go_native(self._engine)
         else:
             try:
