@@ -244,7 +244,10 @@ def is_doubtful(term: Term) -> bool:
 def substitute(term: Term, replacements: Mapping[Slot | Local, Term]) -> Term:
     if isinstance(term, Slot | Local):
         return replacements.get(term, term)
-    inner = tuple(substitute(part, replacements) for part in parts(term))
+    return with_parts(term, tuple(substitute(part, replacements) for part in parts(term)))
+
+
+def with_parts(term: Term, inner: tuple[Term, ...]) -> Term:
     match term:
         case Apply(name):
             return Apply(name, *inner)
