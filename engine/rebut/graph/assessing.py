@@ -7,6 +7,7 @@ from typing import Literal
 
 from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
+from rebut.graph.answers import Answer
 from rebut.graph.elements import Element, Graph
 from rebut.graph.judging import Outcome, judge, passed_over, tested_bindings
 from rebut.graph.modules import ALWAYS, shipped_invariants
@@ -19,7 +20,7 @@ from rebut.model.structure import Waiver
 from rebut.report.findings import Finding, Missing
 from rebut.report.manifest import Assurance, Level
 from rebut.report.reports import ClaimResult
-from rebut.report.verdicts import Severity, Verdict
+from rebut.report.verdicts import Severity, Verdict, worst
 from rebut.report.wording import did_you_mean, listing
 
 MOST_ASSUMPTIONS = 8
@@ -84,7 +85,7 @@ class Assessment:
 
     def _conclude(self, outcome: Outcome) -> None:
         rule = outcome.rule
-        if rule.is_shipped and not outcome.selected and outcome.finished:
+        if rule.is_shipped and not outcome.selected and outcome.finished and not outcome.unsettled:
             self.not_applicable.append(rule.id)
             return
         verdict, grounds = Verdict.PASS, _Grounds(Level.UNVERIFIED)
@@ -92,6 +93,8 @@ class Assessment:
             verdict = Verdict.FAIL
         elif self._is_in_doubt(outcome):
             verdict = Verdict.INCONCLUSIVE
+        elif outcome.unsettled:
+            verdict = worst(answer.verdict for answer in outcome.unsettled)
         elif not rule.is_shipped and not outcome.tested:
             verdict = Verdict.VACUOUS
             cause = "its premise holds for no binding" if outcome.selected else "it selects no element"
@@ -104,7 +107,21 @@ class Assessment:
                 verdict, outcome.finished = Verdict.INCONCLUSIVE, False
         if not outcome.finished:
             self._notice("invariant.undecided", rule, f"Time ran out before {rule.id} was decided.")
+        for answer, elements in outcome.unsettled.items():
+            self._notice_unsettled(rule, answer, elements)
         self._publish(rule, verdict, grounds)
+
+    def _notice_unsettled(self, rule: Rule, answer: Answer, elements: tuple[Element, ...]) -> None:
+        self._notices.append(
+            Finding.of(
+                "invariant.vacuous" if answer.verdict is Verdict.VACUOUS else "invariant.undecided",
+                answer.reason,
+                invariant=rule.id,
+                elements=tuple(one.id for one in elements),
+                location=str(elements[-1].span if elements else rule.declaration.span),
+                missing=(Missing(answer.missing),) if answer.missing else (),
+            )
+        )
 
     def _is_in_doubt(self, outcome: Outcome) -> bool:
         """A name that means nothing may hide a path, so only the rules that report it can be decided."""
@@ -187,7 +204,7 @@ class Assessment:
         self._notices.append(Finding.of(code, message, invariant=rule.id, location=location, **details))
 
     def _idle_waivers(self) -> Iterator[Finding]:
-        if self._only or not self.graph.is_whole or not all(outcome.finished for outcome in self.outcomes):
+        if self._only or not self.graph.is_whole or not all(one.is_decided for one in self.outcomes):
             return
         used = {waiver for outcome in self.outcomes for _, waiver in outcome.waived}
         for waiver in self.graph.of_sort("Waiver"):

@@ -6,13 +6,15 @@ from fnmatch import fnmatchcase
 from itertools import count
 from typing import Any
 
+from rebut.graph.answers import Answer
 from rebut.graph.elements import Element, Set
 from rebut.graph.operators import mistyped, truth
 from rebut.graph.paths import Paths, tangles
-from rebut.graph.terms import WORLD, Env, Term, World, binder, compound
-from rebut.graph.types import BOOL, ELEMENT, INT, TEXT, element, set_of
+from rebut.graph.terms import WORLD, Env, OutOfTime, Term, World, binder, compound
+from rebut.graph.types import BOOL, ELEMENT, INT, TEXT, Type, element, fits, set_of
 from rebut.graph.vocabulary import callers
 from rebut.model.expressions import Expr
+from rebut.report.verdicts import Verdict
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,31 @@ class Function:
     counts: tuple[int, ...]
     build: Callable[..., Term]
     along: bool = False
+
+
+def question(usage: str, ask: Callable[..., Answer], *parameters: Type) -> Function:
+    """A test that a solver answers, once. `ask` is given the world and the elements, and never `none`."""
+
+    def build(expr: Expr, *arguments: Term) -> Term:
+        for argument, wanted in zip(arguments, parameters, strict=True):
+            if not fits(argument.type, wanted):
+                raise mistyped(argument, str(wanted))
+
+        def run(env: Env) -> bool:
+            world, elements = env[WORLD], [argument.run(env) for argument in arguments]
+            if None in elements:
+                return False
+            if (key := (ask, *elements)) not in world.answers:
+                if world.limits.out_of_time:
+                    raise OutOfTime
+                world.answers[key] = ask(world, *elements)
+            if (answer := world.answers[key]).verdict is not Verdict.PASS:
+                world.heard.append(answer)
+            return answer.verdict is not Verdict.FAIL
+
+        return compound(expr, BOOL, run, *arguments)
+
+    return Function(usage, (len(parameters),), build)
 
 
 def _quantifier(word: str, combine: Callable[[Iterable[Any]], bool]) -> Function:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rebut.graph.answers import Answer
 from rebut.graph.elements import Element
 from rebut.graph.rules import Rule, TypedCase
 from rebut.graph.terms import WORLD, Env, OutOfTime, World, binder
 from rebut.graph.violations import Violation
 from rebut.model.structure import Waiver
 from rebut.report.refusals import Refusal
+from rebut.report.verdicts import Verdict
 
 MOST_VIOLATIONS = 200_000  # of one rule
 
@@ -23,28 +25,49 @@ class Outcome:
     finished: bool = True
     violations: list[Violation] = field(default_factory=list)
     waived: list[tuple[Violation, Element]] = field(default_factory=list)
+    unsettled: dict[Answer, tuple[Element, ...]] = field(default_factory=dict)
+    """The answers that are `inconclusive` or `vacuous`, each with the first binding that met it."""
+
+    @property
+    def is_decided(self) -> bool:
+        return self.finished and not self.unsettled
 
 
 def judge(rule: Rule, world: World) -> Outcome:
     outcome = Outcome(rule)
     waivers = _waivers_by_subject(rule, world)
+    world.take_heard()
     try:
         for case in rule.cases:
             holds = case.requirement.run
             for env in binder(case.loops)({WORLD: world}):
                 outcome.selected += 1
-                if not holds(env):
-                    _record(Violation(rule, case, dict(env)), outcome, waivers)
+                fails, refutation = not holds(env), None
+                if world.heard:
+                    is_settled, refutation = _weigh(world, Violation(rule, case, env).elements, outcome)
+                    fails &= is_settled
+                if fails:
+                    _record(Violation(rule, case, dict(env), refutation), outcome, waivers)
                     if len(outcome.violations) > MOST_VIOLATIONS:
                         message = f"{rule.id} fails for more than the limit of {MOST_VIOLATIONS:,} bindings."
                         raise Refusal.of(
                             "input.limit", message, rule.declaration.span, "Narrow its `for` lines."
                         )
+            _weigh(world, (), outcome)  # what a `for` line asked of a binding that it left out
         outcome.tested = next(tested_bindings(rule, world), None) is not None
     except OutOfTime:
         outcome.finished = False
     outcome.violations.sort(key=lambda violation: violation.key)
     return outcome
+
+
+def _weigh(world: World, elements: tuple[Element, ...], outcome: Outcome) -> tuple[bool, Answer | None]:
+    """Whether the solver settled all that a binding asked of it, and the last thing that it refuted."""
+    heard = world.take_heard()
+    unsettled = [answer for answer in heard if answer.verdict is not Verdict.FAIL]
+    for answer in unsettled:
+        outcome.unsettled.setdefault(answer, elements)
+    return not unsettled, heard[-1] if heard else None
 
 
 def tested_bindings(rule: Rule, world: World) -> Iterator[tuple[TypedCase, Env]]:

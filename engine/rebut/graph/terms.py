@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from rebut.explore.limits import Limits
+from rebut.graph.answers import Answer
 from rebut.graph.elements import Element, Graph
 from rebut.graph.paths import Calls
 from rebut.graph.types import Type
@@ -31,7 +32,16 @@ class World:
     evidence: Mapping[Element, str] = field(default_factory=dict)
     doubted: str = ""
     known: dict[Any, Any] = field(default_factory=dict)
+    answers: dict[Any, Answer] = field(default_factory=dict)
+    heard: list[Answer] = field(default_factory=list)
+    """The answers other than a pass that formulas have read, since `take_heard`."""
     _spent: int = 0
+
+    def take_heard(self) -> list[Answer]:
+        heard, self.heard = self.heard, []
+        if heard:
+            self.known.clear()  # so that whatever rests on one of them reads it again
+        return heard
 
     def spend(self, bindings: int) -> None:
         self._spent += bindings
@@ -45,7 +55,7 @@ class World:
         return Calls(self.graph)
 
     def doubting(self, attribute: str) -> "World":
-        other = World(self.graph, self.limits, self.evidence, attribute)
+        other = World(self.graph, self.limits, self.evidence, attribute, answers=self.answers)
         other.calls = self.calls
         return other
 

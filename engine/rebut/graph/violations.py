@@ -1,10 +1,11 @@
 """A binding that fails its rule: the finding that reports it, and the repairs that its rule suggests."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+from rebut.graph.answers import Answer
 from rebut.graph.elements import Element
 from rebut.graph.explaining import false_part, path_ids, witness
 from rebut.graph.rules import Rule, TypedCase, TypedRepair
@@ -21,6 +22,7 @@ class Violation:
     rule: Rule
     case: TypedCase
     env: Env
+    refutation: Answer | None = None
 
     @cached_property
     def elements(self) -> tuple[Element, ...]:
@@ -44,7 +46,7 @@ class Violation:
         case, env, path = self.case, dict(self.env), self.path
         blamed = self.elements or path[:1]
         missing = case.missing.prose(env) if case.missing else f"`{false_part(case.requirement, env)}`"
-        return Finding(
+        finding = Finding(
             code=self.rule.code,
             severity=self.rule.severity,
             invariant=self.rule.id,
@@ -54,6 +56,10 @@ class Violation:
             witness=Structural(path=path_ids(path)) if path else None,
             missing=(Missing(missing),),
         )
+        if answer := self.refutation:
+            message = f"{finding.message} {answer.reason}".rstrip()
+            return replace(finding, message=message, witness=answer.witness or finding.witness)
+        return finding
 
     def _plain_message(self) -> str:
         graph = self.env[WORLD].graph

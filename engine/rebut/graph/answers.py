@@ -1,0 +1,23 @@
+"""What a solver says to a question that a formula asks."""
+
+from dataclasses import dataclass
+
+from rebut.report.verdicts import Verdict
+from rebut.report.witnesses import Model
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A formula sees only whether it is a `fail`, whose `reason` and `witness` then go into the finding.
+
+    One that is `inconclusive` or `vacuous` gives its verdict to the rule, whatever the formula makes of it.
+    Its `reason` is the message of a warning, and `missing` what would settle it.
+    """
+
+    verdict: Verdict
+    reason: str = ""
+    witness: Model | None = None
+    missing: str = ""
+
+
+HOLDS = Answer(Verdict.PASS)
