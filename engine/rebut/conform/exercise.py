@@ -1,15 +1,14 @@
-"""Which transitions the traces needed: those of one short explanation of each, found from its end."""
+"""Which transitions the traces needed: those of one short explanation of each."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from rebut.conform.stepping import Edge, Point
 from rebut.model.chart import Chart
 from rebut.model.marks import Fired
 
-Place = tuple[Hashable, Point]
-"""A point of a belief."""
+Needs = Mapping[Point, frozenset[Fired]]
+"""For each point, the transitions on the way to it that have not been credited yet."""
 
 
 class Origin(NamedTuple):
@@ -22,31 +21,24 @@ class Origin(NamedTuple):
 
 
 class Exercise:
+    """What a trace adds does not depend on the others, so a corpus may be judged in any parts."""
+
     def __init__(self) -> None:
         self.fired: set[Fired] = set()
-        self._ways: dict[Place, set[tuple[Place, frozenset[Fired]]]] = defaultdict(set)
-        self._credited: set[Place] = set()
 
-    def link(self, source: Hashable, target: Hashable, origins: Mapping[Point, Origin]) -> None:
-        for point, origin in origins.items():
-            if (target, point) in self._credited:
-                self.credit(source, origin)
-            elif not point.broken:
-                self._ways[target, point].add(((source, origin.source), origin.fired))
+    def follow(self, before: Needs, origins: Mapping[Point, Origin]) -> Needs:
+        """Credits what every explanation needs, and gives the rest, which waits until one is chosen."""
+        needs = {
+            point: origin.fired | before.get(origin.source, frozenset())
+            for point, origin in origins.items()
+            if not point.broken
+        }
+        self.fired |= frozenset.intersection(*needs.values())
+        return {point: rest for point, marks in needs.items() if (rest := marks - self.fired)}
 
-    def credit(self, belief: Hashable, origin: Origin) -> None:
+    def credit(self, needs: Needs, origin: Origin) -> None:
         """A trace ended by way of `origin`, so whatever led there was needed."""
-        self.fired |= origin.fired
-        pending: list[Place] = [(belief, origin.source)]
-        for place in pending:
-            self._credited.add(place)
-            for earlier, fired in self._ways.pop(place, ()):
-                self.fired |= fired
-                pending.append(earlier)
-
-    def forget(self) -> None:
-        self._ways.clear()
-        self._credited.clear()
+        self.fired |= origin.fired | needs.get(origin.source, frozenset())
 
 
 def unexercised(chart: Chart, fired: Iterable[Fired]) -> tuple[str, ...]:

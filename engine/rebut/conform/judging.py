@@ -4,7 +4,7 @@ What is known after some steps is a set of points, a belief. Beliefs and the ste
 remembered, so they grow into a deterministic automaton, and a step that was seen before costs one lookup.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from rebut.conform import rulings
 from rebut.conform.attempts import Attempt
-from rebut.conform.exercise import Exercise, Origin
+from rebut.conform.exercise import Exercise, Needs, Origin
 from rebut.conform.names import Expectation, Names, UnknownName
 from rebut.conform.rulings import Ruling
 from rebut.conform.setups import Setups
@@ -51,6 +51,7 @@ class Belief:
     points: tuple[Point, ...] = ()
     gap: Ruling | None = None
     ruling: Ruling | None = None
+    needs: Needs = field(default_factory=dict)
     after: dict[Sighting | tuple[Sighting, Window], "Belief"] = field(default_factory=dict)
     ending: Ruling | None = None
     too_long: float = inf  # the shortest wait from here that had to be split
@@ -63,7 +64,7 @@ class Judge:
         self.stepper, self.names, self.exercise = stepper, Names(stepper.machine), Exercise()
         self._chart, self._setups = stepper.chart, Setups(stepper)
         self._closed_world, self._complete, self._hides_steps = closed_world, complete, hides_steps
-        self._beliefs: dict[tuple[tuple[Point, ...], Ruling | None, Ruling | None], Belief] = {}
+        self._beliefs: dict[Hashable, Belief] = {}
         self._openings: dict[str, Belief] = {}
         self._remembered = self._allowance = 0
 
@@ -111,19 +112,21 @@ class Judge:
     def _forget(self) -> None:
         for belief in self._beliefs.values():
             belief.after.clear()
-            self._credit(belief)
-        self.exercise.forget()
         self._beliefs.clear()
         self._openings.clear()
         self._remembered = 0
 
     def _belief(
-        self, points: Iterable[Point], gap: Ruling | None = None, ruling: Ruling | None = None
+        self,
+        points: Iterable[Point],
+        gap: Ruling | None = None,
+        ruling: Ruling | None = None,
+        needs: Needs | None = None,
     ) -> Belief:
         if ruling and ruling.verdict is TraceVerdict.UNDERSPECIFIED and self._closed_world:
             points, ruling = (), replace(ruling, verdict=TraceVerdict.FORBIDDEN)
-        key = tuple(points), gap, ruling
-        return self._beliefs.setdefault(key, Belief(*key))
+        belief = Belief(tuple(points), gap, ruling, needs or {})
+        return self._beliefs.setdefault((belief.points, gap, ruling, *belief.needs.items()), belief)
 
     def _open(self, setup: Setup) -> Belief:
         if setup == ANYWHERE:
@@ -142,7 +145,7 @@ class Judge:
         attempt.settle({point: Origin(point, ()) for point in points}, ())
         gap = rulings.gap(self._chart, attempt.halts)
         if attempt.agrees:
-            return self._arrive(None, attempt, gap, unheard)
+            return self._arrive(Belief(), attempt, gap, unheard)
         return self._belief((), ruling=gap or attempt.divergence("setup", None) or rulings.ENDLESS)
 
     def _advance(self, belief: Belief, sighting: Sighting, window: Window | None) -> Belief:
@@ -248,11 +251,9 @@ class Judge:
         return (edge for point in points if not point.broken for edge in self.stepper.edges(point))
 
     def _arrive(
-        self, source: Belief | None, attempt: Attempt, gap: Ruling | None, ruling: Ruling | None
+        self, source: Belief, attempt: Attempt, gap: Ruling | None, ruling: Ruling | None
     ) -> Belief:
-        belief = self._belief(attempt.reached, gap, ruling)
-        self.exercise.link(source, belief, attempt.reached)
-        return belief
+        return self._belief(attempt.reached, gap, ruling, self.exercise.follow(source.needs, attempt.reached))
 
     def _resume(
         self, belief: Belief, ruling: Ruling, given: Sequence[Expectation], covers: int = 0
@@ -282,7 +283,7 @@ class Judge:
     def _credit(self, belief: Belief) -> None:
         with suppress(CutShort):
             if best := self.stepper.best(belief.points):
-                self.exercise.credit(belief, Origin(best, ()))
+                self.exercise.credit(belief.needs, Origin(best, ()))
 
     def _close(self, belief: Belief) -> Ruling:
         if self._complete:
@@ -296,7 +297,7 @@ class Judge:
         best = self.stepper.best(point for point in hidden.parents if evaluate(over, point.configuration))
         if best and not best.broken:
             source, edges = hidden.path(best) if best in hidden.parents else (best, [])
-            self.exercise.credit(belief, Origin(source, tuple(edges)))
+            self.exercise.credit(belief.needs, Origin(source, tuple(edges)))
             return rulings.burdened(self.stepper, best)
         self._credit(belief)
         if gap := belief.gap or rulings.gap(self._chart, hidden.halts):
