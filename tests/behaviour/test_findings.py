@@ -105,6 +105,14 @@ def test_a_trap_has_no_way_out_but_a_fault(extra, trapped):
     assert ("machine.trap" in codes(api.reach(source=source))) == trapped
 
 
+def test_a_trap_includes_what_only_a_doubtful_step_gets_to():
+    source = """machine M {
+      initial state a; state b, c
+      a -> b; b -> b; b -> c when unknown("ready"); c -> b
+    }"""
+    assert finding(api.reach(source=source), "machine.trap").elements == ("M.b", "M.c")
+
+
 def test_the_states_that_urgent_steps_start_in_count_as_initial():
     source = (
         "machine M { initial state pick; state a, b; urgent pick -> a; urgent pick -> b; a -> b; b -> a }"

@@ -50,7 +50,7 @@ def _doubts_near(exploration: Exploration, breach: Breach) -> list[Doubt]:
     graph = exploration.graph
     onward = graph.forward(graph.only(breach.run.end), graph.edges(lambda label: True))
     onward[[breach.run.start, *(hop.target for hop in breach.run.hops)]] = True
-    nearby = exploration.labels_of(onward[graph.sources])
+    nearby = exploration.labels_of(graph.leaving(onward))
     return [doubt for label in nearby for doubt in label.doubts] or exploration.start_doubts
 
 

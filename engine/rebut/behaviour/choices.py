@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from rebut.behaviour.blame import blamed
 from rebut.behaviour.exploration import Exploration, View
 from rebut.behaviour.rules import CAN_HAPPEN
-from rebut.explore.traces import Run
+from rebut.explore.space import Mask
 from rebut.model.system import Label, Rank, Step
 from rebut.report.findings import Finding
 from rebut.report.wording import listing
@@ -18,8 +16,8 @@ Rivals = dict[tuple[str, ...], set[Label]]
 
 def choices(exploration: Exploration) -> Iterator[Finding]:
     view, reported = exploration.view(CAN_HAPPEN), set()
-    for rivals in _contests(exploration):
-        if len(rivals) < 2 or not (run := _run_to_contest(view, rivals)):
+    for rivals, where in _held(view, _contests(exploration)):
+        if not (run := view.run_to(where)):
             continue
         labels = set().union(*rivals.values())
         edges = [edge for edge in view.graph.edges_from(run.end) if view.graph.label(edge) in labels]
@@ -51,11 +49,15 @@ def _contests(exploration: Exploration) -> list[Rivals]:
             contests.setdefault(step if step.signal else step.instance, {}).setdefault(fired, set()).add(
                 label
             )
-    return list(contests.values())
+    return [rivals for rivals in contests.values() if len(rivals) > 1]
 
 
-def _run_to_contest(view: View, rivals: Rivals) -> Run | None:
-    offered = np.zeros(view.graph.size, np.int32)
-    for labels in rivals.values():
-        offered += view.graph.left_by(view.graph.edges(labels.__contains__))
-    return view.run_to(offered > 1)
+def _held(view: View, contests: list[Rivals]) -> Iterator[tuple[Rivals, Mask]]:
+    """The contests that arise, and where. Few do, and one pass over the edges can rule out many."""
+    if not contests or not (where := view.graph.contested([list(one.values()) for one in contests])).any():
+        return
+    if middle := len(contests) // 2:
+        yield from _held(view, contests[:middle])
+        yield from _held(view, contests[middle:])
+    else:
+        yield contests[0], where

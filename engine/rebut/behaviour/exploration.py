@@ -36,7 +36,7 @@ class Exploration:
 
     @cached_property
     def graph(self) -> StateGraph:
-        return StateGraph(self.space)
+        return StateGraph(self.space, self.limits)
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -46,7 +46,7 @@ class Exploration:
         return sorted(first_use, key=lambda label: (first_use[label], order[label.step], repr(label.marks)))
 
     def labels_of(self, edges: Mask) -> list[Label]:
-        used = {self.space.labels[number] for number in np.unique(self.graph.labels[edges])}
+        used = self.graph.labels_on(edges)
         return [label for label in self.labels if label in used]
 
     @cached_property
@@ -187,7 +187,7 @@ class View:
 
     def unseen_after(self, edges: Mask) -> Mask:
         """The configurations from which one of `edges` leads to something that the search did not see."""
-        return ~self.exploration.expanded | self.graph.left_by(edges & self.graph.halted)
+        return ~self.exploration.expanded | self.graph.left_by(edges, lambda label: label.halt)
 
     def run_to(self, goals: Mask, edges: Mask | None = None) -> Run | None:
         """A shortest run to one of `goals`, along `edges` or else along every step that it may take."""

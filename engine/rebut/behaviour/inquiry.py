@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from rebut.behaviour.exploration import View
 from rebut.explore.traces import Run
+from rebut.explore.watch import GaveUp as GaveUp
 from rebut.model.claims import Goal
 from rebut.model.lowering.observers import Observed
 
@@ -34,10 +35,6 @@ class Breach:
 
 
 Seeker = Callable[[Inquiry, View], Breach | None]
-
-
-class GaveUp(Exception):
-    """A seeker stopped before it had looked everywhere, so that its finding nothing shows nothing."""
 
 
 def watch_the_clock(view: View) -> None:

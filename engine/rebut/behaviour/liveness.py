@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from rebut.behaviour.certainty import counts_as_enabled
 from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
-from rebut.explore.graphs import StateGraph
 from rebut.explore.space import Ids, Mask
 from rebut.explore.traces import Run
 from rebut.model.lowering.timers import is_due
@@ -26,12 +26,11 @@ class Fairness:
 
     def enabled(self, view: View) -> Mask:
         is_enabled = counts_as_enabled(view)
-        return view.exploration.where(self.only_where) & view.graph.left_by(
-            view.graph.edges(lambda label: self.covers(label) and is_enabled(label))
-        )
+        offered = view.graph.offering(lambda label: self.covers(label) and is_enabled(label))
+        return view.exploration.where(self.only_where) & offered
 
-    def taken(self, graph: StateGraph) -> Mask:
-        return graph.edges(lambda label: self.covers(label) and not label.step.fault)
+    def is_served_by(self, label: Label) -> bool:
+        return self.covers(label) and not label.step.fault
 
 
 def fairness(view: View) -> list[Fairness]:
@@ -72,7 +71,7 @@ def seek_unfinished(inquiry: Inquiry, view: View) -> Breach | None:
 def seek_avoidance(inquiry: Inquiry, view: View) -> Breach | None:
     """A whole run that never commits a safety failure."""
     innocent = ~view.exploration.where(inquiry.observed.broken)
-    return staying_in(view, innocent, view.taken & innocent[view.graph.sources])
+    return staying_in(view, innocent, view.graph.leaving(innocent, view.taken))
 
 
 def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
@@ -80,9 +79,9 @@ def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
     graph, constraints = view.graph, fairness(view)
     if run := view.run_to(region & may_stop(view, constraints), approach):
         return Breach(run, "a run stops without it", "Add a step that leads on from where this run stops.")
-    components, cyclic = fair_cycles(view, view.taken & graph.among(region), constraints)
+    components, cyclic = fair_cycles(view, graph.among(region, view.taken), constraints)
     if stem := view.run_to(graph.left_by(cyclic), approach):
-        inside = cyclic & (components[graph.sources] == components[stem.end])
+        inside = graph.leaving(components == components[stem.end], cyclic)
         lasso = _close(view, stem, inside, constraints)
         return Breach(
             lasso, "a run goes round for ever without it", "Make something leave this loop, or limit it."
@@ -96,8 +95,11 @@ def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
 
 def may_stop(view: View, constraints: list[Fairness]) -> Mask:
     """Where nothing that is fair is enabled."""
-    fair = view.graph.edges(lambda label: any(one.covers(label) for one in constraints))
-    return view.exploration.expanded & ~view.graph.left_by(fair & view.graph.edges(counts_as_enabled(view)))
+    is_enabled = counts_as_enabled(view)
+    busy = view.graph.offering(
+        lambda label: is_enabled(label) and any(one.covers(label) for one in constraints)
+    )
+    return view.exploration.expanded & ~busy
 
 
 def fair_cycles(view: View, edges: Mask, constraints: list[Fairness]) -> tuple[Ids, Mask]:
@@ -109,16 +111,30 @@ def fair_cycles(view: View, edges: Mask, constraints: list[Fairness]) -> tuple[I
     graph = view.graph
     while True:
         components, edges = graph.cycles(edges)
-        members, unfair = graph.left_by(edges), np.zeros(graph.size, bool)
-        for constraint in constraints if members.any() else ():
-            enabled = constraint.enabled(view)
-            served = graph.only(components[graph.sources[edges & constraint.taken(graph)]])
-            rested = graph.only(components[members & ~enabled])
-            starved = enabled if constraint.strong else ~rested[components]
-            unfair |= members & starved & ~served[components]
-        if not unfair.any():
+        members = graph.left_by(edges)
+        fair = members.copy()
+        for constraint in constraints:
+            if fair.any():
+                fair &= ~_starving(view, constraint, components, edges, members)
+        if np.array_equal(fair, members):
             return components, edges
-        edges = edges & graph.among(~unfair)
+        edges = graph.among(fair, edges)
+        if not fair.any():
+            return components, edges
+
+
+def _starving(view: View, constraint: Fairness, components: Ids, edges: Mask, members: Mask) -> Mask:
+    """The members of cyclic components that no cycle can visit and be fair to `constraint`."""
+    graph = view.graph
+
+    def beside(some: Mask) -> Mask:
+        return graph.only(components[some])[components]
+
+    unserved = members & ~beside(graph.left_by(edges, constraint.is_served_by))
+    if not unserved.any():
+        return unserved
+    enabled = constraint.enabled(view)
+    return unserved & (enabled if constraint.strong else ~beside(unserved & ~enabled))
 
 
 def _close(view: View, stem: Run, inside: Mask, constraints: list[Fairness]) -> Run:
@@ -135,12 +151,16 @@ def _close(view: View, stem: Run, inside: Mask, constraints: list[Fairness]) -> 
         return [*out[1], next(edge for edge in ways if graph.targets[edge] == back[0]), *back[1]]
 
     def what_would_serve(constraint: Fairness, loop: list[int]) -> Mask | None:
-        enabled, taken = constraint.enabled(view), inside & constraint.taken(graph)
-        visited = enabled[[stem.end, *graph.sources[loop]]]
-        if taken[loop].any() or not (visited.any() if constraint.strong else visited.all()):
+        if any(constraint.is_served_by(graph.label(edge)) for edge in loop):
             return None
-        return taken if constraint.strong else taken | (inside & ~enabled[graph.targets])
+        enabled = enabled_for(constraint)
+        visited = enabled[[stem.end, *graph.targets[loop]]]
+        if not (visited.any() if constraint.strong else visited.all()):
+            return None
+        taken = inside & graph.edges(constraint.is_served_by)
+        return taken if constraint.strong else taken | graph.entering(~enabled, inside)
 
+    enabled_for = cache(lambda constraint: constraint.enabled(view))
     loop: list[int] = []
     while True:
         needed = next(

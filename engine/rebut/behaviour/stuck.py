@@ -12,7 +12,7 @@ from rebut.behaviour.exploration import Exploration, View
 from rebut.behaviour.rules import STUCK
 from rebut.explore.interpreter import evaluate
 from rebut.explore.reasons import obstacle
-from rebut.explore.space import Ids, Mask
+from rebut.explore.space import Mask
 from rebut.explore.traces import Run
 from rebut.lang.machines import Machine
 from rebut.model import terms as t
@@ -92,8 +92,12 @@ def _obstacles(chart: Chart, configuration: Configuration) -> list[str]:
 def traps(machine: Machine, exploration: Exploration) -> Iterator[Finding]:
     """One for each set of states."""
     view = exploration.view(STUCK)
-    components = view.graph.components(view.exits)
-    trapped = _trapped(machine, view, components)
+    suspect = _suspect(machine, view)
+    if not (suspect.any() and (reached := suspect & view.reachable).any()):
+        return
+    onward = view.graph.leaving(suspect, view.exits)
+    components, cyclic = view.graph.cycles(onward)
+    trapped = reached & ~view.graph.only(components[view.graph.left_by(onward ^ cyclic)])[components]
     causes: set[tuple[str, ...]] = set()
     for _ in range(MOST_TRAPS_TRIED):
         if len(causes) == MOST_CAUSES or not (run := view.run_to(trapped)):
@@ -106,15 +110,12 @@ def traps(machine: Machine, exploration: Exploration) -> Iterator[Finding]:
             yield _trap(exploration, run, elements, members)
 
 
-def _trapped(machine: Machine, view: View, components: Ids) -> Mask:
+def _suspect(machine: Machine, view: View) -> Mask:
+    """What can get to nothing harmless. Every trap is in this, and it is found sooner than components."""
     graph, exploration = view.graph, view.exploration
     not_stepping = ~graph.left_by(view.exits) | view.unseen_after(view.exits)
     harmless = not_stepping | _endings(exploration) | _home(machine, exploration)
-    suspect = ~graph.only(components[harmless])[components] & view.reachable
-    if not suspect.any():
-        return suspect  # which spares a pass over every edge
-    leaving = graph.left_by(view.exits & (components[graph.sources] != components[graph.targets]))
-    return suspect & ~graph.only(components[leaving])[components]
+    return ~graph.backward(harmless, view.exits)
 
 
 def _trap(exploration: Exploration, run: Run, elements: tuple[str, ...], members: Mask) -> Finding:
@@ -135,10 +136,11 @@ def _trap(exploration: Exploration, run: Run, elements: tuple[str, ...], members
 def _home(machine: Machine, exploration: Exploration) -> Mask:
     """Where the initial states are active, or the goal of a declared `recovery` holds."""
     chart, graph = machine.chart, exploration.graph
-    hurried = graph.edges(lambda label: label.step.is_hurried)
     # Urgent steps from the start, such as a choice between several initial states, are part of starting.
-    starting = graph.forward(exploration.initial, hurried) if hurried.any() else exploration.initial
-    settled = exploration.initial | (starting & ~graph.left_by(hurried))
+    settled = exploration.initial
+    if any(label.step.is_hurried for label in exploration.labels):
+        hurried = graph.edges(lambda label: label.step.is_hurried)
+        settled = settled | (graph.forward(settled, hurried) & ~graph.left_by(hurried))
     starts = {tuple(chart.active_leaves(one)) for one in _sample(exploration, settled).values()}
     homes = [t.conjoin(state.active for _, state in leaves) for leaves in starts if leaves]
     goals = [
@@ -152,7 +154,7 @@ def _home(machine: Machine, exploration: Exploration) -> Mask:
 def _loses_a_step(view: View, members: Mask) -> bool:
     """A machine without states has no initial states to come back to: it is trapped if it can do less."""
     exploration = view.exploration
-    inside = exploration.labels_of(view.exits & members[view.graph.sources])
+    inside = exploration.labels_of(view.graph.leaving(members, view.exits))
     everywhere = filter(view.is_exit, exploration.labels)
     return {label.step for label in inside} != {label.step for label in everywhere}
 

@@ -9,11 +9,15 @@ from rebut.behaviour.advice import guards_to_define
 from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.rules import SAFETY, Rule, judge
 from rebut.behaviour.stuck import doubtful_dead_ends
+from rebut.explore.space import Configurations, Mask
 from rebut.model.chart import State, Transition
 from rebut.model.marks import Fired
+from rebut.model.terms import Slot
 from rebut.report.findings import Finding, Missing, Span
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import listing
+
+AT_ONCE = 1 << 16
 
 
 def _never(
@@ -57,19 +61,27 @@ def unused(exploration: Exploration) -> Iterator[Finding]:
 def _entered(exploration: Exploration, rule: Rule, states: dict[State, str]) -> set[str]:
     reachable, configurations = exploration.view(rule).reachable, exploration.space.configurations
     slots = {state.slot for state in states if state.slot}
-    numbers = {
-        slot: set(np.flatnonzero(np.bincount(configurations.column(slot)[reachable])).tolist())
-        for slot in slots
-    }
+    numbers = {slot: _values(configurations, slot, reachable) for slot in slots}
     return {
         element for state, element in states.items() if state.slot and state.number in numbers[state.slot]
     }
 
 
+def _values(configurations: Configurations, slot: Slot, among: Mask) -> set[int]:
+    """Most slots have taken all their values long before the last configuration."""
+    values: set[int] = set()
+    for first in range(0, len(among), AT_ONCE):
+        some = slice(first, first + AT_ONCE)
+        values.update(np.flatnonzero(np.bincount(configurations.column(slot, some)[among[some]])).tolist())
+        if len(values) > slot.high - slot.low:
+            break
+    return values
+
+
 def _fired(exploration: Exploration, rule: Rule, transitions: dict[Fired, Transition]) -> set[str]:
     view, labels = exploration.view(rule), exploration.labels
     if not view.takes_everything:
-        labels = exploration.labels_of(view.taken & view.reachable[view.graph.sources])
+        labels = exploration.labels_of(view.graph.leaving(view.reachable, view.taken))
     return {transitions[mark].element for label in labels for mark in label.fired}
 
 

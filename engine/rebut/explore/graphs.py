@@ -1,59 +1,76 @@
-"""Reachability and strong components over a chosen set of a space's edges.
+"""Sets of a space's edges, and reachability and strong components over them.
 
-A large graph goes to scipy. A small one is done here, in less time than importing scipy would take.
+There may be hundreds of millions of edges, so a pass over them goes a stretch at a time: what it makes on
+the way then stays in the processor's cache, and it can watch the clock.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rebut.explore.limits import Limits
 from rebut.explore.space import NOWHERE, Ids, Mask, Space
+from rebut.explore.walks import PlainWalks, Walks
+from rebut.explore.watch import Watch
 from rebut.model.system import Label
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+LARGE = 50_000  # configurations and edges. A smaller graph is walked sooner than a walk is compiled.
+STRETCH = 1 << 16  # edges
+GRACE = 2.0  # seconds past the deadline, in which to make something of a search that the clock stopped
+BYTES_FOR_SOURCES = 16  # an edge: the array, and what its readers make of it
 
-LARGE = 50_000
+Wanted = Callable[[Label], object]
+Item = TypeVar("Item", bound=np.generic)
 
 
-class Adjacency(NamedTuple):
-    offsets: Ids
-    targets: Ids
+class _Stretch(NamedTuple):
+    """Some configurations in a row, and their edges. `offsets` count from the first of those."""
 
-    @property
-    def size(self) -> int:
-        return len(self.offsets) - 1
+    configurations: slice
+    edges: slice
+    offsets: NDArray[np.int64]
 
-    @property
-    def is_large(self) -> bool:
-        return self.size + len(self.targets) > LARGE
+    def spread(self, values: NDArray[Item]) -> NDArray[Item]:
+        """For each edge, the value of its source."""
+        return np.repeat(values[self.configurations], np.diff(self.offsets))
 
-    def matrix(self) -> "csr_array[np.bool_, tuple[int, int]]":
-        from scipy.sparse import csr_array
-
-        return csr_array(
-            (np.ones(len(self.targets), bool), self.targets, self.offsets), (self.size, self.size)
-        )
+    def gather(self, edges: Mask) -> Mask:
+        """For each configuration, whether it has one of `edges`."""
+        places, left = self.offsets[:-1], self.offsets[:-1] < self.offsets[1:]
+        left[left] = np.logical_or.reduceat(edges, places[left])
+        return left
 
 
 class StateGraph:
-    """Sets of configurations and sets of edges are masks. An edge that halted leads nowhere."""
+    """Sets of configurations and sets of edges are masks. An edge that halted leads nowhere.
 
-    def __init__(self, space: Space) -> None:
+    On a large graph any method may raise `Stopped`, for want of time or memory.
+    """
+
+    def __init__(self, space: Space, limits: Limits) -> None:
         assert space.edges
         self.size, self._labels = len(space), space.labels
-        self.targets, self.labels = space.edges.targets, space.edges.labels
-        self.offsets = np.pad(space.edges.offsets, (0, self.size - space.expanded), "edge")
+        self.targets, self.labels, self.offsets = space.edges.targets, space.edges.labels, space.edges.offsets
+        if unexpanded := self.size - space.expanded:
+            self.offsets = np.pad(self.offsets, (0, unexpanded), "edge")
+        is_large = self.size + len(self.targets) > LARGE
+        self._may_compile = is_large and limits.runner != "interpreter"
+        self._watch = Watch(limits.extended(GRACE) if is_large else Limits())
+        self._everything: Mask = np.broadcast_to(True, len(self.targets))  # which takes no memory
 
     @cached_property
     def sources(self) -> Ids:
+        self._watch.afford(BYTES_FOR_SOURCES * len(self.targets))
         return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.offsets))
 
     @cached_property
     def halted(self) -> Mask:
-        return np.asarray(self.targets == NOWHERE)
+        return self.edges(lambda label: label.halt)
 
     def label(self, edge: int) -> Label:
         return self._labels[int(self.labels[edge])]
@@ -61,130 +78,151 @@ class StateGraph:
     def edges_from(self, source: int) -> range:
         return range(self.offsets[source], self.offsets[source + 1])
 
-    def edges(self, wanted: Callable[[Label], object]) -> Mask:
-        table = np.array([bool(wanted(label)) for label in self._labels], bool)
-        return np.ones(len(self.labels), bool) if table.all() else table[self.labels]
-
-    def among(self, configurations: Mask) -> Mask:
-        """The edges that start and end in `configurations`."""
-        return configurations[self.sources] & configurations[self.targets] & ~self.halted
-
     def only(self, numbers: Ids | int) -> Mask:
         mask = np.zeros(self.size, bool)
         mask[numbers] = True
         return mask
 
-    def left_by(self, edges: Mask) -> Mask:
-        return np.diff(self.offsets) > 0 if edges.all() else self.only(self.sources[edges])
+    # Sets of edges. Where a method takes `edges`, it gives only some of those.
 
-    def forward(self, starts: Mask, edges: Mask) -> Mask:
-        return self.only(_breadth_first(self._adjacency(edges), starts)[0])
+    def edges(self, wanted: Wanted) -> Mask:
+        table = self._table(wanted)
+        if table.all():
+            return self._everything
+        mask = np.zeros(len(self.targets), bool)
+        for stretch in self._stretches() if table.any() else ():
+            table.take(self.labels[stretch.edges], out=mask[stretch.edges], mode="wrap")
+        return mask
 
-    def backward(self, goals: Mask, edges: Mask) -> Mask:
-        return self.only(_breadth_first(_reversed(self._adjacency(edges)), goals)[0])
+    def leaving(self, configurations: Mask, edges: Mask | None = None) -> Mask:
+        return self._select(edges, lambda stretch: stretch.spread(configurations), configurations)
 
-    def path(self, starts: Mask, goals: Mask, edges: Mask) -> tuple[int, list[int]] | None:
-        """The start and the edges of a shortest way to a goal."""
-        if not goals.any():
-            return None
-        order, parents = _breadth_first(self._adjacency(edges), starts)
-        if not len(reached := order[goals[order]]):
-            return None
-        here, way = int(reached[0]), []
-        while not starts[here]:
-            parent = int(parents[here])
-            out = self.edges_from(parent)
-            way.append(next(edge for edge in out if edges[edge] and self.targets[edge] == here))
-            here = parent
-        return here, way[::-1]
+    def entering(self, configurations: Mask, edges: Mask | None = None) -> Mask:
+        return self._select(edges, lambda stretch: self._at_targets(stretch, configurations, False))
 
-    def components(self, edges: Mask) -> Ids:
-        """A number for each configuration, shared by those that can reach one another."""
-        adjacency = self._adjacency(edges)
-        if not adjacency.is_large:
-            return _small_components(adjacency)
-        from scipy.sparse.csgraph import connected_components
-
-        matrix = adjacency.matrix()
-        matrix.sum_duplicates()  # scipy does not return if an edge is repeated
-        distinct = _weighted(Adjacency(matrix.indptr, matrix.indices))
-        return np.asarray(connected_components(distinct, connection="strong")[1], np.int32)
+    def among(self, configurations: Mask, edges: Mask | None = None) -> Mask:
+        """The edges that start and end in `configurations`."""
+        return self._select(
+            edges,
+            lambda stretch: stretch.spread(configurations) & self._at_targets(stretch, configurations, False),
+            configurations,
+        )
 
     def cycles(self, edges: Mask) -> tuple[Ids, Mask]:
         """The components, and the edges that lie on a cycle."""
         components = self.components(edges)
-        return components, edges & ~self.halted & (components[self.sources] == components[self.targets])
+        return components, self._select(
+            edges,
+            lambda stretch: stretch.spread(components) == self._at_targets(stretch, components, NOWHERE),
+        )
 
-    def _adjacency(self, edges: Mask) -> Adjacency:
-        kept = edges & ~self.halted
-        if kept.all():
-            return Adjacency(self.offsets.astype(np.int32), self.targets.copy())
-        before = np.zeros(len(kept) + 1, np.int32)
-        np.cumsum(kept, out=before[1:])
-        return Adjacency(before[self.offsets], self.targets[kept])
+    # What sets of edges say of configurations and labels.
 
+    def left_by(self, edges: Mask, wanted: Wanted = lambda label: True) -> Mask:
+        """The configurations that have one of `edges` with a wanted label."""
+        table, left = self._table(wanted), np.zeros(self.size, bool)
+        if edges is self._everything and table.all():
+            return np.less(self.offsets[:-1], self.offsets[1:], out=left)
+        for stretch in self._stretches(edges) if table.any() else ():
+            some = self._part(edges, stretch)
+            if not table.all():
+                some = some & table.take(self.labels[stretch.edges], mode="wrap")
+            left[stretch.configurations] = stretch.gather(some)
+        return left
 
-def _reversed(adjacency: Adjacency) -> Adjacency:
-    if adjacency.is_large:
-        columns = adjacency.matrix().tocsc()
-        return Adjacency(columns.indptr, columns.indices)
-    sources = np.repeat(np.arange(adjacency.size, dtype=np.int32), np.diff(adjacency.offsets))
-    order = np.argsort(adjacency.targets, kind="stable")
-    offsets = np.searchsorted(adjacency.targets[order], np.arange(adjacency.size + 1))
-    return Adjacency(offsets.astype(np.int32), sources[order])
+    def offering(self, wanted: Wanted) -> Mask:
+        """The configurations that have an edge with a wanted label."""
+        return self.left_by(self._everything, wanted)
 
+    def labels_on(self, edges: Mask) -> set[Label]:
+        used = np.zeros(len(self._labels), bool)
+        for stretch in self._stretches(edges):
+            used[self.labels[stretch.edges][self._part(edges, stretch)]] = True
+        return {self._labels[number] for number in np.flatnonzero(used)}
 
-def _breadth_first(adjacency: Adjacency, starts: Mask) -> tuple[Ids, Ids]:
-    """The configurations in the order that they are reached, and the parent of each."""
-    roots = np.flatnonzero(starts).astype(np.int32)
-    if adjacency.is_large:
-        from scipy.sparse.csgraph import breadth_first_order
+    def contested(self, contests: Sequence[Sequence[set[Label]]]) -> Mask:
+        """The configurations that offer labels from two of the sets of one contest. No label is in two."""
+        sides = [(number, side) for number, contest in enumerate(contests) for side in contest]
+        numbers = {label: number for number, (_, side) in enumerate(sides) for label in side}
+        side_of = np.array([numbers.get(label, NOWHERE) for label in self._labels], np.int64)
+        contest_of, takes_part = np.array([number for number, _ in sides]), side_of != NOWHERE
+        contested = np.zeros(self.size, bool)
+        for stretch in self._stretches():
+            labels, degrees = self.labels[stretch.edges], np.diff(stretch.offsets)
+            edges = np.flatnonzero(takes_part.take(labels, mode="wrap"))
+            offers = np.repeat(np.arange(len(degrees)), degrees)[edges] * len(sides) + side_of[labels[edges]]
+            sources, side = np.divmod(np.sort(offers), len(sides))
+            rival = (np.diff(sources) == 0) & (np.diff(side) != 0) & (np.diff(contest_of[side]) == 0)
+            contested[stretch.configurations][sources[1:][rival]] = True
+        return contested
 
-        offsets = np.append(adjacency.offsets, np.int32(len(adjacency.targets) + len(roots)))
-        rooted = Adjacency(offsets, np.concatenate([adjacency.targets, roots]))
-        visited, predecessors = breadth_first_order(_weighted(rooted), adjacency.size)
-        return visited[1:], predecessors
-    offsets_of, targets = adjacency.offsets.tolist(), adjacency.targets.tolist()
-    order, seen, parents = roots.tolist(), starts.tolist(), [NOWHERE] * adjacency.size
-    for source in order:
-        for target in targets[offsets_of[source] : offsets_of[source + 1]]:
-            if not seen[target]:
-                seen[target], parents[target] = True, source
-                order.append(target)
-    return np.array(order, np.int32), np.array(parents, np.int32)
+    # Walks.
 
+    def forward(self, starts: Mask, edges: Mask) -> Mask:
+        return self.only(self._walks(edges).breadth_first(starts, np.zeros(self.size, bool)).order)
 
-def _weighted(adjacency: Adjacency) -> "csr_array[np.float64, tuple[int, int]]":
-    """Given any other type, scipy would convert the matrix and sort its edges, and so change the order."""
-    from scipy.sparse import csr_array
+    def backward(self, goals: Mask, edges: Mask) -> Mask:
+        return self._walks(edges).reaching(goals)
 
-    weights = np.broadcast_to(np.float64(1), len(adjacency.targets))
-    return csr_array((weights, adjacency.targets, adjacency.offsets), (adjacency.size, adjacency.size))
+    def components(self, edges: Mask) -> Ids:
+        """A number for each configuration, shared by those that can reach one another."""
+        return self._walks(edges).components()
 
+    def path(self, starts: Mask, goals: Mask, edges: Mask) -> tuple[int, list[int]] | None:
+        """The start and the edges of a shortest way to a goal."""
+        if not goals.any() or not (tour := self._walks(edges).breadth_first(starts, goals)).arrived:
+            return None
+        place, way = len(tour.order) - 1, []
+        while (before := int(tour.came_from[place])) != NOWHERE:
+            here, out = tour.order[place], self.edges_from(tour.order[before])
+            way.append(next(edge for edge in out if edges[edge] and self.targets[edge] == here))
+            place = before
+        return int(tour.order[place]), way[::-1]
 
-def _small_components(adjacency: Adjacency) -> Ids:
-    """Kosaraju's algorithm: in reverse order of finishing, whatever reaches a configuration is its own."""
-    finished = [node for tree in _depth_first(adjacency, range(adjacency.size)) for node in tree]
-    components = np.zeros(adjacency.size, np.int32)
-    for number, tree in enumerate(_depth_first(_reversed(adjacency), finished[::-1])):
-        components[tree] = number
-    return components
+    def _walks(self, edges: Mask) -> Walks:
+        self._watch.check_clock()
+        if self._may_compile:
+            with suppress(ImportError, OSError):  # llvmlite is missing, or its library does not load
+                from rebut.explore.native.walks import NativeWalks
 
+                return NativeWalks(self.offsets, self.targets, np.asarray(edges, bool), self._watch)
+        return PlainWalks(self.offsets, self.targets, edges)
 
-def _depth_first(adjacency: Adjacency, roots: range | list[int]) -> list[list[int]]:
-    """For each root not yet seen, what it newly reaches, in order of finishing."""
-    offsets, targets = adjacency.offsets.tolist(), adjacency.targets.tolist()
-    seen, trees = [False] * adjacency.size, []
-    for root in roots:
-        tree: list[int] = []
-        stack = [] if seen[root] else [(root, iter(targets[offsets[root] : offsets[root + 1]]))]
-        seen[root] = True
-        while stack:
-            node = next((target for target in stack[-1][1] if not seen[target]), None)
-            if node is None:
-                tree.append(stack.pop()[0])
-            else:
-                seen[node] = True
-                stack.append((node, iter(targets[offsets[node] : offsets[node + 1]])))
-        trees += [tree] if tree else []
-    return trees
+    # Passes.
+
+    @cached_property
+    def _bounds(self) -> list[int]:
+        firsts = np.searchsorted(self.offsets, np.arange(0, len(self.targets), STRETCH))
+        return [*np.unique(firsts[firsts < self.size]).tolist(), self.size]
+
+    def _stretches(self, edges: Mask | None = None, sources: Mask | None = None) -> Iterator[_Stretch]:
+        """Those that have any of `edges`, and any of `sources`."""
+        for first, last in pairwise(self._bounds):
+            self._watch.check_clock()
+            offsets = self.offsets[first : last + 1]
+            span = slice(offsets[0], offsets[-1])
+            has_edges = edges is None or edges is self._everything or edges[span].any()
+            if has_edges and (sources is None or sources[first:last].any()):
+                yield _Stretch(slice(first, last), span, offsets - offsets[0])
+
+    def _select(
+        self, edges: Mask | None, test: Callable[[_Stretch], Mask], sources: Mask | None = None
+    ) -> Mask:
+        mask = np.zeros(len(self.targets), bool)
+        for stretch in self._stretches(edges, sources):
+            np.logical_and(test(stretch), self._part(edges, stretch), out=mask[stretch.edges])
+        return mask
+
+    def _part(self, edges: Mask | None, stretch: _Stretch) -> Mask:
+        if edges is None or edges is self._everything:
+            return np.ones(stretch.offsets[-1], bool)
+        return edges[stretch.edges]
+
+    def _at_targets(self, stretch: _Stretch, values: NDArray[Item], if_halted: int) -> NDArray[Item]:
+        targets = self.targets[stretch.edges]
+        found = values.take(targets, mode="wrap")
+        found[targets == NOWHERE] = if_halted
+        return found
+
+    def _table(self, wanted: Wanted) -> Mask:
+        return np.array([bool(wanted(label)) for label in self._labels], bool)

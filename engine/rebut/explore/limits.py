@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
 
+from rebut.explore.crew import Crew
 from rebut.report.refusals import Refusal
 from rebut.report.wording import listing
 
@@ -27,6 +28,7 @@ class Limits:
     runner: Runner = "auto"
     symmetry: bool = False
     why: bool = False
+    crew: Crew | None = None
 
     @classmethod
     def starting_now(
@@ -50,6 +52,11 @@ class Limits:
             engine = "explicit"
         deadline = None if timeout is None else time.monotonic() + timeout
         return cls(max_states or DEFAULT_MAX_STATES, deadline, progress, engine, symmetry=symmetry)
+
+    def extended(self, seconds: float) -> Self:
+        """With `seconds` more, counted from now if the deadline has passed."""
+        deadline = None if self.deadline is None else max(self.deadline, time.monotonic()) + seconds
+        return replace(self, deadline=deadline)
 
     @property
     def out_of_time(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rebut.explore.interpreter import Pulse, evaluate, initial, successors
-from rebut.explore.space import NOWHERE, UNDEFINED, Edges, Space, Stop
+from rebut.explore.space import ALL, NOWHERE, UNDEFINED, Edges, Space, Stop
 from rebut.explore.watch import Stopped
 from rebut.model.system import Configuration, Label, TransitionSystem
 from rebut.model.terms import Slot, Term
@@ -16,8 +16,8 @@ START = NOWHERE
 
 
 class PlainConfigurations(list[Configuration]):
-    def column(self, slot: Slot) -> NDArray[np.int64]:
-        return np.array([configuration[slot.index] for configuration in self], np.int64)
+    def column(self, slot: Slot, some: slice = ALL) -> NDArray[np.int64]:
+        return np.array([configuration[slot.index] for configuration in self[some]], np.int64)
 
     def truth(self, condition: Term) -> NDArray[np.int8]:
         values = (evaluate(condition, configuration) for configuration in self)

@@ -14,6 +14,8 @@ from rebut.model.terms import Slot, Term
 Ids = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 
+ALL = slice(None)
+
 NOWHERE = -1
 """The target of an edge that halted, and the parent of an initial configuration."""
 
@@ -44,8 +46,8 @@ class Configurations(Protocol):
 
     def __getitem__(self, number: int, /) -> Configuration: ...
 
-    def column(self, slot: Slot) -> NDArray[np.int64]:
-        """The value of a slot in each configuration."""
+    def column(self, slot: Slot, some: slice = ALL) -> NDArray[np.int64]:
+        """The value of a slot in each of `some` configurations."""
 
     def truth(self, condition: Term) -> NDArray[np.int8]:
         """0, 1 or `UNDEFINED` for each configuration. The condition reads no local and no unknown."""

@@ -11,8 +11,13 @@ MARGIN = 64 << 20  # more than a search takes in one interval
 TRIFLE = 4 << 20  # not worth a look
 
 
-class Stopped(Exception):
+class GaveUp(Exception):
+    """A search stopped before it had looked everywhere, so that its finding nothing shows nothing."""
+
+
+class Stopped(GaveUp):
     def __init__(self, stop: Stop) -> None:
+        super().__init__(f"{stop} was reached")
         self.stop = stop
 
 

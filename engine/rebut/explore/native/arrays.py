@@ -9,6 +9,7 @@ from rebut.explore.watch import Watch
 
 Item = TypeVar("Item", bound=np.generic)
 
+ID_BYTES = 4
 GROWTH = 4  # pages that are never written cost nothing, and each growth is a copy
 
 

@@ -10,7 +10,7 @@ from rebut.explore.native.ir import Array, Function, Operand
 from rebut.explore.native.jit import Compiled
 from rebut.explore.native.layout import Layout, Rows
 from rebut.explore.native.terms import TermWriter
-from rebut.explore.space import UNDEFINED
+from rebut.explore.space import ALL, UNDEFINED
 from rebut.model.marks import Doubt, Halt
 from rebut.model.system import Configuration
 from rebut.model.terms import Slot, Term
@@ -29,8 +29,8 @@ class PackedConfigurations:
     def __getitem__(self, number: int, /) -> Configuration:
         return self._layout.unpack(self._rows[number].tolist())
 
-    def column(self, slot: Slot) -> NDArray[np.int64]:
-        return self._layout.fields[slot.index].read(self._rows)
+    def column(self, slot: Slot, some: slice = ALL) -> NDArray[np.int64]:
+        return self._layout.fields[slot.index].read(self._rows[some])
 
     def truth(self, condition: Term) -> NDArray[np.int8]:
         truths = np.empty(len(self), np.int8)

@@ -9,6 +9,7 @@ number plus one, with spare bits of its hash above that to save most comparisons
 
 from functools import cache
 
+from rebut.explore.native.arrays import ID_BYTES
 from rebut.explore.native.ir import WORD_BYTES, Array, Function, Operand, Value, signed
 from rebut.explore.native.jit import Compiled
 from rebut.explore.native.protocol import END_OF_EDGES, FIELDS, HASH, LABEL, RECORD_EXTRAS, Status
@@ -17,7 +18,6 @@ from rebut.model.system import Rank
 
 SEARCH, REINDEX = "search", "reindex"
 
-ID_BYTES = 4
 MULTIPLIER = signed(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 LOOKAHEAD = 16
 
