@@ -48,6 +48,7 @@ class ClaimResult:
     cut_sets: tuple[tuple[str, ...], ...] = ()
     cut_set_order: int | None = None
     witness: Witness | None = None
+    inductive_invariant: str = ""
     why: tuple[Why, ...] = ()
 
 

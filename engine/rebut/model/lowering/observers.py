@@ -66,7 +66,8 @@ def _tolerance(system: TransitionSystem, most: int | None, memory: Memory) -> di
     """For each kind of fault, what keeps it from being one kind too many."""
     if most is None:
         return {}
-    struck = {kind: memory.slot(OBSERVER) for kind in dict.fromkeys(s.fault for s in system.steps if s.fault)}
+    kinds = dict.fromkeys(step.fault for step in system.steps if step.fault)
+    struck = {kind: _slot(memory, f"{kind} struck") for kind in kinds}
     tolerated = Assume(t.apply("<=", t.fold("+", list(struck.values())), most))
     return {kind: (Assign(slot, t.TRUE), tolerated) for kind, slot in struck.items()}
 
@@ -75,7 +76,7 @@ def _monitor(
     goal: Goal, pattern: _Pattern, memory: Memory, system: TransitionSystem
 ) -> tuple[Program, Program, Observed]:
     """What runs once at the start, what runs in every configuration, and what the two keep."""
-    inside, broken, engaged = (memory.slot(OBSERVER) for _ in range(3))
+    inside, broken, engaged = (_slot(memory, role) for role in ("in scope", "broken", "engaged"))
     closes = goal.closes.term if goal.closes else t.FALSE
     opens = t.conjoin([goal.opens.term, t.negate(closes)]) if goal.opens else t.FALSE
     if goal.scope == "after":
@@ -83,7 +84,9 @@ def _monitor(
     open_ = _set(inside) + pattern.restart
 
     waits_for_close = goal.scope in ("before", "between")
-    suspect, arisen = (memory.slot(OBSERVER), memory.slot(OBSERVER)) if waits_for_close else (broken, engaged)
+    suspect, arisen = (
+        (_slot(memory, "suspect"), _slot(memory, "arisen")) if waits_for_close else (broken, engaged)
+    )
     close = (
         *when(t.disjoin([suspect, pattern.pending]), _set(broken)),
         *when(arisen, _set(engaged)),
@@ -121,11 +124,11 @@ def _pattern(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
                 terms[0], _outlasts_the_step(terms[0], goal.watches), int(goal.limit or 0), memory
             )
         case "precedes":
-            (cause, effect), seen = terms, memory.slot(OBSERVER)
+            (cause, effect), seen = terms, _slot(memory, "seen")
             early = t.conjoin([effect, t.negate(seen), t.negate(cause)])
             return _Pattern(early, effect, when(cause, _set(seen)), _clear(seen), (seen,))
         case "eventually":
-            owed = memory.slot(OBSERVER)
+            owed = _slot(memory, "owed")
             return _Pattern(
                 update=when(terms[0], _clear(owed)), restart=_set(owed), slots=(owed,), pending=owed
             )
@@ -134,7 +137,7 @@ def _pattern(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
         case "recovery":
             return _Pattern(premise=t.conjoin(terms[1:]))
         case "paired" | "atomic":
-            return _bracket(goal.conditions[0], t.disjoin(terms[1:]), memory.slot(OBSERVER))
+            return _bracket(goal.conditions[0], t.disjoin(terms[1:]), _slot(memory, "open"))
     return _Pattern()
 
 
@@ -146,15 +149,15 @@ def _outlasts_the_step(condition: Term, watches: Watches) -> Term:
 
 
 def _entries(condition: Term, lasts: Term, most: int, memory: Memory) -> _Pattern:
-    held, entries = memory.slot(OBSERVER), memory.slot(OBSERVER, 0, most)
+    held, entries = _slot(memory, "held"), _slot(memory, "entries", most)
     enters, full = t.conjoin([condition, t.negate(held)]), t.apply("==", entries, most)
     count = when(t.conjoin([enters, t.negate(full)]), [Assign(entries, t.apply("+", entries, 1))])
     return _Pattern(t.conjoin([enters, full]), update=(*count, Assign(held, lasts)), slots=(held, entries))
 
 
 def _response(chart: Chart, goal: Goal, memory: Memory) -> _Pattern:
-    (request, answer), owed = (condition.term for condition in goal.conditions), memory.slot(OBSERVER)
-    clock = [] if goal.limit is None else [memory.slot(OBSERVER, 0, int(goal.limit) // chart.tick)]
+    (request, answer), owed = (condition.term for condition in goal.conditions), _slot(memory, "owed")
+    clock = [] if goal.limit is None else [_slot(memory, "waited", int(goal.limit) // chart.tick)]
     return _Pattern(
         premise=request,
         update=when(request, _set(owed)) + when(answer, _clear(owed, *clock)),
@@ -172,6 +175,10 @@ def _bracket(opener: Condition, closing: Term, held: Slot) -> _Pattern:
     return _Pattern(
         unmatched, t.disjoin([opening, held]), update, (Assign(held, open_at_start),), (held,), held
     )
+
+
+def _slot(memory: Memory, role: str, high: int = 1) -> Slot:
+    return memory.slot(f"{OBSERVER} {role}", 0, high)
 
 
 def _set(slot: Slot) -> Program:

@@ -25,7 +25,9 @@ def cells_of(chart: Chart, slots: Sequence[Slot], owners: Mapping[Slot, str]) ->
     named = {cell.slot: cell for value in data for cell in _data_cells(value)}
     named |= {cell.slot: cell for instance in chart.instances for cell in _state_cells(instance)}
     for slot, claim in owners.items():
-        named[slot] = Cell(slot, f"{claim} {'memory' if slot.variable == OBSERVER else slot.variable}")
+        named[slot] = Cell(
+            slot, f"{claim} {'memory' if slot.variable.startswith(OBSERVER) else slot.variable}"
+        )
     return tuple(named.get(slot) or Cell(slot, slot.variable) for slot in slots)
 
 
