@@ -33,7 +33,8 @@ def test_a_pipe_gets_the_json_of_the_api():
 def test_a_terminal_gets_text_and_a_long_search_shows_progress(project):
     pty = pytest.importorskip("pty")
     Path("slow.rebut").write_text("machine M { var n: int = 0; action tick { n += 1 } }")
-    quick = "from rebut.cli import main, output; output.QUIET_SECONDS = 0; main()"
+    quick = "from rebut.cli import main, output; from rebut.explore import watch; "
+    quick += "output.QUIET_SECONDS = watch.INTERVAL = 0; main()"
     screen, terminal = pty.openpty()
     command = [sys.executable, "-c", quick, "reach", "slow.rebut", "--max-states", "5000"]
     with subprocess.Popen(
