@@ -7,10 +7,11 @@ imported on first use, so that a call pays only for what it needs.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Unpack
 
-from rebut.calls import Call, Options, listed, tool
+from rebut.calls import Call, Options, SearchOptions, listed, tool
 from rebut.report.conformance import ConformReport
 from rebut.report.differences import DiffReport
 from rebut.report.exports import ExportReport
@@ -26,15 +27,13 @@ from rebut.report.tidiness import FormatReport
 
 @tool
 def reach(
-    path: str | Path | None = None, *, machine: str | None = None, **options: Unpack[Options]
+    path: str | Path | None = None, *, machine: str | None = None, **options: Unpack[SearchOptions]
 ) -> Report:
     """What is unreachable, dead, stuck or trapped?"""
     from rebut.behaviour import questions
+    from rebut.tasks.asking import ask, of_machines
 
-    call = Call(path, options)
-    checked = call.compiled()
-    report = questions.reach(checked.machines, machine, call.limits)
-    return replace(report, digest=checked.design.digest)
+    return ask(Call(path, options), of_machines(questions.reach, machine))
 
 
 @tool
@@ -44,15 +43,13 @@ def cover(
     *,
     required: bool = False,
     machine: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SearchOptions],
 ) -> Report:
     """Can `expr` happen, and how? If it is `required`, it is an error that it cannot."""
     from rebut.behaviour import questions
+    from rebut.tasks.asking import ask, of_machines
 
-    call = Call(path, options)
-    checked = call.compiled()
-    report = questions.cover(checked.machines, machine, expr, required, call.limits)
-    return replace(report, digest=checked.design.digest)
+    return ask(Call(path, options), of_machines(questions.cover, machine, expr, required))
 
 
 @tool
@@ -63,15 +60,13 @@ def recovery(
     origin: str | None = None,
     assume: str | Iterable[str] = (),
     machine: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SearchOptions],
 ) -> Report:
     """Can it always get back to `expr`, from wherever `origin` holds, given the events to `assume`?"""
     from rebut.behaviour import questions
+    from rebut.tasks.asking import ask, of_machines
 
-    call = Call(path, options)
-    checked = call.compiled()
-    report = questions.recovery(checked.machines, machine, expr, origin, listed(assume), call.limits)
-    return replace(report, digest=checked.design.digest)
+    return ask(Call(path, options), of_machines(questions.recovery, machine, expr, origin, listed(assume)))
 
 
 @tool
@@ -82,27 +77,32 @@ def check(
     machine: str | None = None,
     base: str | None = None,
     why: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[SearchOptions],
 ) -> Report:
     """Every declared claim and invariant, or the one `claim` given now.
 
     With `base`, a git revision: whether the edits since then break or weaken anything. With `why`, each
     proof lists the clauses that suffice for it.
     """
-    from rebut.checking import Examination, check_design
+    from rebut.checking import CheckedDesign, Examination, check_behaviour, check_design
+    from rebut.tasks.asking import ask
 
     call = Call(path, options)
     call.limits = replace(call.limits, why=why)
     if base is not None:
         from rebut.plans.gate import check_against
 
-        if claim or machine or call.constants or options.get("source") is not None:
+        if claim or machine or call.constants or call.sweep or options.get("source") is not None:
             raise Refusal.of("input.argument", "`base` judges the whole design, as its files have it.")
         return check_against(call.project, call.path, base, call.limits)
-    if claim is None and machine is None:
-        examination = Examination(call.compiled(), call.limits)
+    if claim is not None or machine is not None:
+        return ask(call, partial(check_design, machine=machine, claim=claim))
+
+    def with_the_graph(checked: CheckedDesign, behaviour: Report) -> Report:
+        examination = Examination(checked, call.limits, behaviour)
         return call.with_repairs(examination.report, examination)
-    return check_design(call.compiled(), call.limits, machine, claim)
+
+    return ask(call, check_behaviour, with_the_graph)
 
 
 @tool
@@ -165,7 +165,7 @@ def propose_patch(
     if call.constants:
         raise Refusal.of("input.argument", "A patch is judged with the design's own constants.")
     if (source := options.get("source")) is None:
-        return propose(call.project, call.path, patch, call.limits)
+        return propose(call.project, call.path, patch, call.limits).report
     call.design()  # which refuses a `path` beside it
     return rehearse(call.project, source, patch, call.limits)
 

@@ -8,8 +8,9 @@ from contextvars import ContextVar
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, cast, get_args, get_type_hints
 
+from rebut.explore.crew import crew_of
 from rebut.explore.limits import Engine, Limits, Progress
 from rebut.plans.approval.state import journal_of
 from rebut.project.files import DEFAULT_PATH, Project
@@ -19,11 +20,14 @@ from rebut.report.reports import Report
 from rebut.report.wording import did_you_mean
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from rebut.checking import CheckedDesign, Examination
     from rebut.model.design import Design
 
 P = ParamSpec("P")
 R = TypeVar("R", bound=Report)
+Constant = str | int | bool
 
 _REMARKS: ContextVar[list[Finding]] = ContextVar("remarks")
 """What the readers said of the design that the running tool loaded."""
@@ -34,17 +38,27 @@ class Options(TypedDict, total=False):
 
     source: str | None
     """The design's text, in place of `path`."""
-    constants: Mapping[str, str | int | bool] | None
+    constants: Mapping[str, Constant] | None
     """Other values for some of its constants."""
     max_states: int | None
     timeout: float | None
     """In seconds, over the whole call."""
-    engine: Engine
-    symmetry: bool
-    """Whether configurations that differ only in the naming of instances count as one."""
     root: str | Path
     """Paths start here and may not leave it. By default the working directory."""
     progress: Progress | None
+    executor: "Executor | None"
+    """Does parts of the work, which is cut into `jobs` shares. The report does not depend on either."""
+    jobs: int | None
+
+
+class SearchOptions(Options, total=False):
+    """The keywords of `check`, `reach`, `cover` and `recovery`."""
+
+    engine: Engine
+    symmetry: bool
+    """Whether configurations that differ only in the naming of instances count as one."""
+    sweep: Mapping[str, str | Iterable[Constant]] | None
+    """Several values for some constants, such as `{"N": "2..5"}`: the question is asked for each."""
 
 
 class Call:
@@ -53,19 +67,21 @@ class Call:
     def __init__(self, path: str | Path | None, options: Options) -> None:
         self._path, self._options = path, options
         self.project = opened(Path(options.get("root", ".")))
-        self.limits = Limits.starting_now(
+        search = cast(SearchOptions, options)
+        self.sweep = search.get("sweep") or {}
+        limits = Limits.starting_now(
             options.get("max_states"),
             options.get("timeout"),
             options.get("progress"),
-            options.get("engine", "auto"),
-            options.get("symmetry", False),
+            search.get("engine", "auto"),
+            search.get("symmetry", False),
         )
+        self.limits = replace(limits, crew=crew_of(options.get("executor"), options.get("jobs")))
 
     @property
     def constants(self) -> dict[str, str]:
-        """Each value as the language writes it."""
         given = self._options.get("constants") or {}
-        return {name: str(v).lower() if isinstance(v, bool) else str(v) for name, v in given.items()}
+        return {name: as_written(value) for name, value in given.items()}
 
     @property
     def has_design(self) -> bool:
@@ -98,11 +114,15 @@ class Call:
         return compile_design(self.design(), self.project)
 
     def with_repairs(self, report: R, examination: "Examination") -> R:
-        if not examination.graph.violations or self.constants:
+        if not examination.graph.violations or self.constants or self.sweep:
             return report
         from rebut.plans.advising import with_repairs
 
         return with_repairs(report, examination, self.limits, self.path)
+
+
+def as_written(value: Constant) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def opened(root: Path) -> Project:
@@ -148,8 +168,9 @@ def report_type(function: Callable[..., R]) -> type[R]:
 
 
 def keywords_of(function: Callable[..., Report]) -> list[str]:
-    names = list(inspect.signature(function).parameters)
-    return [*names[:-1], *Options.__annotations__] if names[-1] == "options" else names
+    *named, last = inspect.signature(function).parameters.values()
+    shared = get_args(last.annotation)[0].__annotations__ if last.kind is last.VAR_KEYWORD else [last.name]
+    return [*(parameter.name for parameter in named), *shared]
 
 
 def unknown_arguments(given: Iterable[str], known: Collection[str]) -> list[Finding]:

@@ -84,7 +84,7 @@ class Examination:
         self, checked: CheckedDesign, limits: Limits, behaviour: Report | None = None, only: str | None = None
     ) -> None:
         self.checked = checked
-        self.behaviour = behaviour or _check_machines(checked, limits)
+        self.behaviour = behaviour or check_behaviour(checked, limits)
         evidence = dict(_evidence(checked, self.behaviour))
         self.graph = Assessment(checked.graph, checked.rulebook, limits, evidence, only)
 
@@ -128,7 +128,7 @@ class Examination:
         return {(v.rule.id, v.finding.elements, v.finding.message): v for v in self.graph.violations}
 
 
-def _check_machines(checked: CheckedDesign, limits: Limits) -> Report:
+def check_behaviour(checked: CheckedDesign, limits: Limits) -> Report:
     if not checked.machines.all:
         return _NOTHING
     from rebut.behaviour import questions

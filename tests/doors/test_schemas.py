@@ -9,7 +9,7 @@ from rebut.calls import keywords_of
 from rebut.report.reports import Report
 from rebut_mcp.schemas import outline, output_schema
 from rebut_mcp.server import describe
-from rebut_mcp.tools import TOOLS, Searching
+from rebut_mcp.tools import TOOLS
 from serving import validator
 
 SNAPSHOT = Path(__file__).with_name("tools.json")
@@ -33,11 +33,7 @@ def test_schemas_are_valid_and_flat(tool):
 
 @pytest.mark.parametrize("tool", TOOLS.values(), ids=list(TOOLS))
 def test_the_arguments_are_the_keywords_of_the_api(tool):
-    withheld = {
-        "root",
-        "progress",
-        *(() if issubclass(tool.arguments, Searching) else ("engine", "symmetry")),
-    }
+    withheld = {"root", "progress", "executor", "jobs", "sweep"}
     assert set(tool.arguments.model_fields) - {"cursor"} == set(keywords_of(tool.function)) - withheld
 
 

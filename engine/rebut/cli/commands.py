@@ -3,14 +3,14 @@
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from typer import Argument, Exit, Option, Typer
 
 from rebut import __version__, api
-from rebut.calls import Options
+from rebut.calls import Options, SearchOptions
 from rebut.cli import plans
-from rebut.cli.design_command import SEARCH_FLAGS, design_command
+from rebut.cli.design_command import design_command
 from rebut.cli.diff_command import diff
 from rebut.cli.export_command import export
 from rebut.cli.fmt_command import fmt
@@ -52,7 +52,7 @@ app.command()(init)
 @design_command
 def check(
     path: str,
-    options: Options,
+    options: SearchOptions,
     claim: Annotated[str | None, Option(metavar="TEXT", help="A property to check instead.")] = None,
     machine: Machine = None,
     modules: Annotated[
@@ -67,13 +67,13 @@ def check(
     if modules:
         if claim or machine or base is not None:
             raise Refusal.of("input.argument", "`--modules` takes no `--claim`, `--machine` or `--base`.")
-        return api.check_modules(path, **options)
+        return api.check_modules(path, **cast(Options, options))  # which refuses the flags of a search
     return api.check(path, claim=claim, machine=machine, base=base, why=why, **options)
 
 
 @app.command()
 @design_command
-def reach(path: str, options: Options, machine: Machine = None) -> Report:
+def reach(path: str, options: SearchOptions, machine: Machine = None) -> Report:
     """What is unreachable, dead, stuck or trapped?"""
     return api.reach(path, machine=machine, **options)
 
@@ -82,7 +82,7 @@ def reach(path: str, options: Options, machine: Machine = None) -> Report:
 @design_command
 def cover(
     path: str,
-    options: Options,
+    options: SearchOptions,
     expr: Annotated[str, Argument(metavar="EXPR", help="The condition to reach.")],
     required: Annotated[bool, Option("--required", help="Exit 1 if it cannot happen.")] = False,
     machine: Machine = None,
@@ -95,7 +95,7 @@ def cover(
 @design_command
 def recovery(
     path: str,
-    options: Options,
+    options: SearchOptions,
     expr: Annotated[str, Argument(metavar="EXPR", help="The condition to get back to.")],
     origin: Annotated[
         str | None, Option("--from", metavar="EXPR", help="Only from where this holds.")
@@ -110,7 +110,7 @@ def recovery(
 
 
 @app.command()
-@partial(design_command, without=[*SEARCH_FLAGS, "form", "html"])  # it has a `--format` of its own
+@partial(design_command, without=["form", "html", "jobs", "scheduler"])  # it has a `--format` of its own
 def simulate(
     path: str,
     options: Options,
@@ -140,7 +140,7 @@ def simulate(
 
 
 @app.command()
-@partial(design_command, without=SEARCH_FLAGS)
+@design_command
 def conform(
     path: str,
     options: Options,
@@ -184,7 +184,7 @@ def snapshot(
 
 
 @app.command()
-@partial(design_command, without=SEARCH_FLAGS)  # an approval derives the plan again without them
+@design_command
 def propose(
     path: str,
     options: Options,

@@ -2,14 +2,16 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from math import gcd
+from typing import NamedTuple
 
 from rebut import __version__
 from rebut.collector import collector_paused
-from rebut.conform.corpus import Corpus
+from rebut.conform.corpus import Corpus, Shard
 from rebut.conform.exercise import unexercised
 from rebut.conform.hearing import Hearing
 from rebut.conform.judging import Judge, ended
@@ -20,11 +22,13 @@ from rebut.conform.spans import Topology, judge_spans
 from rebut.conform.stepping import Stepper
 from rebut.conform.tally import Tally
 from rebut.conform.translation import Translator, ignores, mapping_for
+from rebut.explore.crew import spread
 from rebut.explore.limits import Limits
 from rebut.lang.machines import Machine, Machines, check_machines
 from rebut.model import terms as t
 from rebut.model.design import Design
 from rebut.model.mappings import Mapping
+from rebut.model.marks import Fired
 from rebut.report.conformance import EVIDENCE_SCOPE, ConformReport, TraceVerdict
 from rebut.report.findings import Finding, worst_first
 from rebut.report.manifest import Assurance, Level, Manifest
@@ -57,7 +61,6 @@ def least_share(given: str | float | None) -> Fraction | None:
     return share
 
 
-@collector_paused()
 def conform_machine(
     design: Design, machines: Machines, name: str | None, source: Source, terms: Terms, limits: Limits
 ) -> ConformReport:
@@ -66,24 +69,46 @@ def conform_machine(
         message = f"`complete` needs a way to end, and {machine.name} has none."
         fix = "Declare a final state or `final when`, or give the net a final marking."
         raise Refusal.of("input.argument", message, machine.chart.span, fix)
+    count = limits.crew.size if limits.crew else 1
+    opened = source.copies() if count > 1 else lambda: source
+    judge = partial(_judge_shard, machines, machine.name, opened, terms)
+    whole, *others = spread(judge, [Shard(number, count) for number in range(count)], limits)
+    for other in others:
+        whole.tally.absorb(other.tally)
+        whole.fired.update(other.fired)
+    report = reported(design, source, whole.tally, terms, [machine.name, *whole.claims])
+    return replace(report, unexercised=unexercised(machine.chart, whole.fired), unread_fields=whole.unread)
+
+
+class _Judged(NamedTuple):
+    tally: Tally
+    fired: set[Fired]
+    claims: list[str]
+    unread: tuple[str, ...]
+
+
+@collector_paused()
+def _judge_shard(
+    machines: Machines, name: str, opened: Callable[[], Source], terms: Terms, shard: Shard, limits: Limits
+) -> _Judged:
+    (design, _), machine, source = machines.origin, machines.one(name), opened()
 
     def judge_at(tick: int) -> Judge:
-        stepper = Stepper(check_machines(design, tick).one(machine.name) if tick else machine, limits)
+        stepper = Stepper(check_machines(design, tick).one(name) if tick else machine, limits)
         return Judge(
             stepper, closed_world=terms.closed_world, complete=terms.complete, hides_steps=_hides(machine)
         )
 
-    mapping = mapping_for(design, machine.name, machines.names)
+    mapping = mapping_for(design, name, machines.names)
     format_ = recognise(source, mapping)
     usual = 1 if format_ == "scenarios" else gcd(LOG_RESOLUTION, machine.chart.tick)
     hearing = Hearing(judge_at, mapping.resolution or usual)
-    judged = list(dict.fromkeys(monitor.claim.id for monitor in hearing.judge.stepper.monitors))
-    tally = Tally(source.name, judged, terms.closed_world)
+    claims = list(dict.fromkeys(monitor.claim.id for monitor in hearing.judge.stepper.monitors))
+    tally = Tally(source.name, claims, terms.closed_world)
     translator = Translator(mapping, hearing.judge.names)
-    Corpus(source, translator, hearing, tally).judge(format_)
-    report = reported(design, source, tally, terms, [machine.name, *judged])
+    Corpus(source, translator, hearing, tally, shard).judge(format_)
     unread = tuple(sorted(field for field in translator.unread if not ignores(mapping, field))[:MOST_UNREAD])
-    return replace(report, unexercised=unexercised(machine.chart, hearing.fired), unread_fields=unread)
+    return _Judged(tally, hearing.fired, claims, unread)
 
 
 def conform_graph(
@@ -104,6 +129,7 @@ def _hides(machine: Machine) -> bool:
     return bool(machine.chart.stimuli) or not machine.chart.span.file.lower().endswith(".pnml")
 
 
+@collector_paused()
 def reported(
     design: Design, source: Source, tally: Tally, terms: Terms, tested: Sequence[str]
 ) -> ConformReport:

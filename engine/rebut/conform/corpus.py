@@ -1,5 +1,6 @@
 """Judges every case of a log against a machine."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -26,8 +27,22 @@ class _OpenCase:
     latest: int | None = None
 
 
+@dataclass(frozen=True)
+class Shard:
+    """The cases that one of `count` judges takes. Each reads the whole log, so all find the same errors."""
+
+    number: int
+    count: int
+
+    def __contains__(self, case: str) -> bool:
+        return self.count == 1 or zlib.crc32(case.encode(errors="replace")) % self.count == self.number
+
+
 class Corpus:
-    def __init__(self, source: Source, translator: Translator, hearing: Hearing, tally: Tally) -> None:
+    def __init__(
+        self, source: Source, translator: Translator, hearing: Hearing, tally: Tally, shard: Shard
+    ) -> None:
+        self._shard = shard
         self._source, self._translator, self._hearing, self._tally = source, translator, hearing, tally
 
     def judge(self, format_: Format) -> None:
@@ -49,7 +64,8 @@ class Corpus:
                 self._source.complain(case.line, fault)
             else:
                 lines[case.id] = case.line
-                self._judge(case)
+                if case.id in self._shard:
+                    self._judge(case)
         self._source.errors.raise_if_any()
 
     def _judge(self, case: Case) -> None:
@@ -75,6 +91,8 @@ class Corpus:
         can_stream = not self._translator.mapping.shrunk
         for name, line, time, sighting in events:
             if (case := cases.get(name)) is None:
+                if name not in self._shard:
+                    continue
                 case = cases[name] = _OpenCase(line, hearing.open() if can_stream else None)
             case.events += 1
             if time is not None:

@@ -250,9 +250,7 @@ class Judge:
     def _edges(self, points: Iterable[Point]) -> Iterator[Edge]:
         return (edge for point in points if not point.broken for edge in self.stepper.edges(point))
 
-    def _arrive(
-        self, source: Belief, attempt: Attempt, gap: Ruling | None, ruling: Ruling | None
-    ) -> Belief:
+    def _arrive(self, source: Belief, attempt: Attempt, gap: Ruling | None, ruling: Ruling | None) -> Belief:
         return self._belief(attempt.reached, gap, ruling, self.exercise.follow(source.needs, attempt.reached))
 
     def _resume(

@@ -28,7 +28,7 @@ class _Cause:
     ruling: Ruling
     reason: str
     steps: Sequence[Sighting] | None
-    count: int = 0
+    count: int = 1
 
 
 class Tally:
@@ -37,7 +37,6 @@ class Tally:
         self._file, self._evaluated, self._closed_world = file, tuple(sorted(evaluated)), closed_world
         self._records: list[Record] = []
         self._causes: dict[tuple[str, str, str], _Cause] = {}
-        self._worded = lru_cache(10_000)(self._word)
 
     def add(self, name: str, line: int, progress: Progress, steps: Sequence[Sighting] | None = None) -> None:
         ruling = progress.ruling
@@ -50,7 +49,7 @@ class Tally:
 
     def record(self, name: str, ruling: Ruling, step: int | None = None, matched: int | None = None) -> str:
         """Returns the reason as it is worded there."""
-        reason, claims = self._worded(ruling, step)
+        reason, claims = _worded(ruling, step, self._evaluated)
         self._records.append(
             Record(
                 scenario_id=name,
@@ -69,16 +68,20 @@ class Tally:
         self, name: str, line: int, length: int, ruling: Ruling, reason: str, steps: Sequence[Sighting] | None
     ) -> None:
         """Counts a trace towards a cause."""
-        cause = self._causes.get(key := (ruling.verdict, ruling.code, ruling.subject))
-        if cause is None or (length, name) < (cause.length, cause.example):
-            cause = self._causes[key] = _Cause(
-                name, line, length, ruling, reason, steps, cause.count if cause else 0
-            )
-        cause.count += 1
+        self._count(_Cause(name, line, length, ruling, reason, steps))
 
-    def _word(self, ruling: Ruling, step: int | None) -> tuple[str, tuple[str, ...]]:
-        place = "" if step is None else f"Step {step}: " if step else "Setup: "
-        return place + ruling.reason, tuple(sorted({*self._evaluated, *ruling.claims}))
+    def absorb(self, other: "Tally") -> None:
+        self._records += other._records
+        for cause in other._causes.values():
+            self._count(cause)
+
+    def _count(self, cause: _Cause) -> None:
+        key = cause.ruling.verdict, cause.ruling.code, cause.ruling.subject
+        if known := self._causes.get(key):
+            count = known.count + cause.count
+            cause = min(known, cause, key=attrgetter("length", "example"))
+            cause.count = count
+        self._causes[key] = cause
 
     def examples_without_steps(self) -> set[str]:
         return {cause.example for cause in self._causes.values() if cause.steps is None}
@@ -119,6 +122,12 @@ class Tally:
             witness=Trace(steps=steps) if steps else None,
             missing=(Missing(ruling.fix),) if ruling.fix else (),
         )
+
+
+@lru_cache(10_000)
+def _worded(ruling: Ruling, step: int | None, evaluated: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    place = "" if step is None else f"Step {step}: " if step else "Setup: "
+    return place + ruling.reason, tuple(sorted({*evaluated, *ruling.claims}))
 
 
 def _told(step: Sighting) -> TraceStep:

@@ -5,9 +5,9 @@ import hashlib
 import io
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, BinaryIO
 
 from rebut.explore.limits import Progress
@@ -33,6 +33,11 @@ class Source:
         self._file = file if file.seekable() else io.BytesIO(file.read())
         self._size = self._file.seek(0, io.SEEK_END)
         self.errors, self._complaints = Errors(), 0
+
+    def copies(self) -> Callable[[], "Source"]:
+        """Opens the same log afresh, in any process."""
+        self._file.seek(0)
+        return partial(_of_bytes, self._file.read(), self.name)
 
     @property
     def suffix(self) -> str:
@@ -133,6 +138,10 @@ class Source:
             except ValueError as error:
                 raise self.refusal(getattr(error, "lineno", line), _not_json(error).message) from None
             yield line, value
+
+
+def _of_bytes(content: bytes, name: str) -> Source:
+    return Source(io.BytesIO(content), name)
 
 
 def _not_json(error: ValueError) -> Malformed:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from rebut.lang.machines.charts import Machine, check_chart, is_comparison
 from rebut.lang.machines.context import invalid
@@ -24,6 +25,11 @@ __all__ = ["Machine", "Machines", "check_machines", "checked_comparison", "is_co
 class Machines:
     all: tuple[Machine, ...]
     comparisons: tuple[Comparison, ...] = ()
+    origin: tuple[Design, int] = (Design(()), 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process checks the declarations for itself."""
+        return check_machines, self.origin
 
     @property
     def names(self) -> list[str]:
@@ -69,7 +75,7 @@ def check_machines(design: Design, tick: int = 0) -> Machines:
         with errors.collect():
             comparisons.append(checked_comparison(claim, holder, list(declared)))
     errors.raise_if_any()
-    return _with_unique_ids(machines, comparisons)
+    return replace(_with_unique_ids(machines, comparisons), origin=(design, tick))
 
 
 def _extensions(
