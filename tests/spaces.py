@@ -14,7 +14,8 @@ def search(system, engine, keep_edges=True, **limits):
 
 def contents(space):
     """All that a space says, as plain data. Arrays keep their types, and `first_use` its order."""
-    arrays = [space.parents, *(vars(space.edges).values() if space.edges else ())]
+    edges = space.edges
+    arrays = [space.parents, *((edges.offsets, edges.targets, edges.labels.astype(int)) if edges else ())]
     return {
         "counts": (len(space), space.initial, space.expanded, space.transitions, space.stop),
         "configurations": [space.configurations[number] for number in range(len(space))],

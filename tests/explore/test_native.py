@@ -42,11 +42,13 @@ def test_steps_and_ranks_span_several_compiled_functions():
     assert len(agreed(system_of(memory, *urgent, *moves))) == 301
 
 
-def test_a_label_holds_each_combination_of_marks():
+@pytest.mark.parametrize(("names", "width"), [("abcdefgh", 1), ("abcdefghi", 2)])
+def test_a_label_holds_each_combination_of_marks_in_as_few_bytes_as_will_do(names, width):
     memory = Memory()
     coin = memory.local()
-    flips = [part for name in "abcdefgh" for part in (Pick(coin), Branch(coin, (Note(Fired(name)),)))]
-    assert len(agreed(system_of(memory, flips)).labels) == 256
+    flips = [part for name in names for part in (Pick(coin), Branch(coin, (Note(Fired(name)),)))]
+    space = agreed(system_of(memory, flips))
+    assert (len(space.labels), space.edges.labels.itemsize) == (2 ** len(names), width)
 
 
 def test_a_local_starts_at_zero_in_every_run_even_if_the_guard_read_it():

@@ -1,5 +1,6 @@
 """How much more memory this process can take without being killed for it."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -25,7 +26,19 @@ _VERSIONS = {
 def available() -> int:
     import psutil
 
-    return min([psutil.virtual_memory().available, *_room_in_cgroups()])
+    return min([psutil.virtual_memory().available, *_room_in_cgroups(), *_room_under_ulimits()])
+
+
+def _room_under_ulimits() -> Iterator[int]:
+    """These count what is set aside and not yet used, too."""
+    if sys.platform == "linux":
+        import resource
+
+        import psutil
+
+        for kind, usage in ((resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data")):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                yield limit - getattr(psutil.Process().memory_info(), usage)
 
 
 def _room_in_cgroups() -> Iterator[int]:

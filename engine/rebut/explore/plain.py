@@ -30,7 +30,7 @@ class PlainSearch:
         self.queue: list[Configuration] = []
         self._numbers: dict[Configuration, int] = {}
         self._parents = array("i")
-        self._offsets, self._targets, self._edge_labels = array("q", [0]), array("i"), array("i")
+        self._offsets, self._targets, self._edge_labels = array("q", [0]), array("i"), array("I")
         self._label_numbers: dict[Label, int] = {}
         self._first_use: dict[Label, int] = {}
         self.start_halts: dict[Label, None] = {}

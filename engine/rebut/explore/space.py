@@ -13,6 +13,8 @@ from rebut.model.terms import Slot, Term
 
 Ids = NDArray[np.int32]
 Mask = NDArray[np.bool_]
+LabelNumbers = NDArray[np.unsignedinteger]
+"""Of whichever width will do."""
 
 ALL = slice(None)
 
@@ -38,7 +40,7 @@ class Edges:
 
     offsets: NDArray[np.int64]
     targets: Ids
-    labels: Ids
+    labels: LabelNumbers
 
 
 class Configurations(Protocol):

@@ -8,7 +8,8 @@ from rebut.explore.space import Stop
 
 INTERVAL = 0.05  # seconds between reports of progress, and between looks at the memory
 MARGIN = 64 << 20  # more than a search takes in one interval
-TRIFLE = 4 << 20  # not worth a look
+TRIFLE = 1 << 20  # not worth a look
+SHARES = 16  # of the memory, of which a growing array may set one aside
 
 
 class GaveUp(Exception):
@@ -43,6 +44,10 @@ class Watch:
         """Stop unless `size` more bytes can be had."""
         if size > TRIFLE:
             self._require(size)
+
+    def allowance(self, size: int) -> int:
+        """How many bytes to set aside for an array that has grown to `size`."""
+        return memory.available() // SHARES if size > TRIFLE else size
 
     def _require(self, size: int) -> None:
         if memory.available() < MARGIN + size:

@@ -23,9 +23,10 @@ LOOKAHEAD = 16
 
 
 @cache
-def kernel(words: int) -> Compiled:
-    fill, store = _Writer("fill", words).fill_batch(), _Writer("store", words).store_batch()
-    return Compiled(fill, store, _search(fill, store), _Writer(REINDEX, words).reindex(), optimise=True)
+def kernel(words: int, label_bytes: int) -> Compiled:
+    fill, store, reindex = (_Writer(name, words, label_bytes) for name in ("fill", "store", REINDEX))
+    batches = fill.fill_batch(), store.store_batch()
+    return Compiled(*batches, _search(*batches), reindex.reindex(), optimise=True)
 
 
 def _search(fill: Function, store: Function) -> Function:
@@ -34,8 +35,8 @@ def _search(fill: Function, store: Function) -> Function:
     fields = code.fields
     with code.loop() as done:
         status = code.call(fill)
-        with code.when(code.call(store).equals(Status.FULL)):
-            code.give(Status.FULL)
+        with code.when((stored := code.call(store)).differs(Status.DONE)):
+            code.give(stored)
         with code.when(status > Status.PAUSED):
             code.give(status)
         code.leave_if((fields.source >= fields.found) | (fields.source > fields.last_source), done)
@@ -46,10 +47,10 @@ def _search(fill: Function, store: Function) -> Function:
 
 
 class _Writer:
-    def __init__(self, name: str, words: int) -> None:
+    def __init__(self, name: str, words: int, label_bytes: int) -> None:
         self.code = Function(name, FIELDS)
         self.fields, self.own = self.code.fields, self.code.own
-        self.words = words
+        self.words, self.label_bytes = words, label_bytes
         self.record_bytes = (words + RECORD_EXTRAS) * WORD_BYTES
         self.rows = Array(self.fields.rows)
         self.table = Array(self.fields.table, ID_BYTES)
@@ -183,12 +184,14 @@ class _Writer:
     def _add_edge(self, cell: Value, target: Operand) -> None:
         fields, trie = self.fields, Array(self.fields.trie)
         with self.code.when(trie[cell].equals(0)):
+            with self.code.when(fields.labels >= fields.label_room):
+                self.code.give(Status.CROWDED)
             use = Array(fields.first_uses).row(fields.labels, 2)
             use[0], use[1] = cell, fields.expanded
             fields.labels = trie[cell] = fields.labels + 1
         with self.code.when(fields.targets.differs(0)):
             Array(fields.targets, ID_BYTES)[fields.edges] = target
-            Array(fields.edge_labels, ID_BYTES)[fields.edges] = trie[cell] - 1
+            Array(fields.edge_labels, self.label_bytes)[fields.edges] = trie[cell] - 1
         fields.edges += 1
 
     def _finish_source(self) -> None:

@@ -22,6 +22,7 @@ class Status(IntEnum):
     NARROW = 2  # slot `subject` has no room for the value `detail`
     UNLABELLED = 3  # trie node `subject` has no child in column `detail`
     FULL = 4  # one more configuration would be past `max_states`
+    CROWDED = 5  # one more label would be past `label_room`
 
 
 FIELDS = (
@@ -45,6 +46,7 @@ FIELDS = (
     "last_source",
     "found_room",
     "edge_room",
+    "label_room",
     "fuel",  # spent on each call of a part, each run of a step again, and each 64 bytes of records
     # Where the making of records has got to.
     "source",

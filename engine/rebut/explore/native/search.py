@@ -8,7 +8,7 @@ from rebut.explore.limits import MOST_STATES
 from rebut.explore.native.arrays import address, with_room
 from rebut.explore.native.configurations import PackedConfigurations
 from rebut.explore.native.jit import Compiled
-from rebut.explore.native.kernel import SEARCH, kernel
+from rebut.explore.native.kernel import SEARCH
 from rebut.explore.native.labels import LabelTrie
 from rebut.explore.native.layout import Layout
 from rebut.explore.native.protocol import Registers, Status
@@ -57,7 +57,7 @@ class NativeSearch:
         self._prepare([self._system.start] if starting else self._system.steps)
         registers.max_states, registers.fuel = max_states, FUEL
         known_labels = registers.labels
-        status = kernel(self._store.layout.words).call(SEARCH, registers)
+        status = self._store.kernel.call(SEARCH, registers)
         if starting:
             labels = map(self._trie.label, self._first_uses[known_labels : registers.labels, 0].tolist())
             self.start_halts.update((label, None) for label in labels if label.halt)
@@ -65,6 +65,9 @@ class NativeSearch:
             case Status.FULL:
                 self._rewind()
                 raise Stopped(Stop.STATES)
+            case Status.CROWDED:
+                self._rewind()
+                self._store.widen_labels()
             case Status.NARROW:
                 self._store.widen(registers.subject, registers.detail)
                 self._parts = None
@@ -75,6 +78,7 @@ class NativeSearch:
 
     def space(self, stop: Stop | None) -> Space:
         registers, started = self._registers, self.expanded != START
+        self._store.drop_table()
         uses = self._first_uses[: registers.labels].tolist()
         first_use = {self._trie.label(cell): source for cell, source in uses if source < self.expanded}
         return Space(
