@@ -9,27 +9,34 @@ from rebut.graph.types import SORTS
 from rebut.graph.vocabulary import Vocabulary, ancestors
 from rebut.model import structure as s
 from rebut.model.declarations import Declaration, Path
+from rebut.model.schemas import SCHEMA_SORTS, Drop, Fill
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
 
-_IN_A_SCOPE = set(SORTS) - {"Port", "Effect", "Subscription"}
-_MAY_HOLD = {
+_IN_A_SCOPE = set(SORTS) - {"Port", "Effect", "Subscription", *SCHEMA_SORTS}
+MAY_HOLD = {
     "": _IN_A_SCOPE,
     "Scope": _IN_A_SCOPE,
     "Node": {"Port", "Effect", "Subscription", "Edge", "Route", "Grant", "Waiver"},
     "Port": {"Effect", "Subscription"},
     "Route": {"Effect"},
+    "Store": set(SCHEMA_SORTS),
+    "Version": {"Field", "Constraint"},
 }
 _REPEATABLE = {"Effect", "Subscription", "Edge", "Grant", "Waiver"}
-_ON_A_STORE = ("read", "write")
+ON_A_STORE = ("read", "write")
 
 
 def build_graph(
-    declarations: Iterable[Declaration], vocabulary: Vocabulary, machines: Collection[str], errors: Errors
+    declarations: Collection[Declaration], vocabulary: Vocabulary, machines: Collection[str], errors: Errors
 ) -> Graph:
     builder = _Builder(vocabulary, machines, errors)
     builder.declare(declarations, None)
     builder.link()
+    if any(map(builder.graph.of_sort, SCHEMA_SORTS)):
+        from rebut.graph.migrations.linking import link_schemas
+
+        link_schemas(builder.graph, declarations, errors)
     return builder.graph
 
 
@@ -48,6 +55,9 @@ class _Builder:
             if isinstance(declaration, s.Setting):
                 if container:
                     self._settings.append((container, declaration))
+            elif isinstance(declaration, Fill | Drop) and container and container.sort != "Migration":
+                fix = "Move it into `migration from N { … }`."
+                self._errors.add(Refusal.of("lang.invalid", "This belongs in a migration.", declaration.span, fix))
             elif isinstance(declaration, s.ElementDeclaration) and self._may_hold(container, declaration):
                 element = self._element(declaration, container)
                 if declaration.members:
@@ -57,10 +67,10 @@ class _Builder:
         sort, outer = declaration.sort, container.sort if container else ""
         if container and outer == "Port" and container.values["direction"] == "consumes":
             message, fix = "A port that consumes holds only attributes.", "Move this into the node."
-        elif sort in _MAY_HOLD.get(outer, ()):
+        elif sort in MAY_HOLD.get(outer, ()):
             return True
         else:
-            places = [f"a {place.lower() or 'file'}" for place, held in _MAY_HOLD.items() if sort in held]
+            places = [f"a {place.lower() or 'file'}" for place, held in MAY_HOLD.items() if sort in held]
             message = f"This {sort.lower()} cannot stand directly in this {outer.lower() or 'file'}."
             fix = f"Move it into {listing(places, 'or')}."
         self._errors.add(Refusal.of("lang.invalid", message, declaration.span, fix))
@@ -134,7 +144,7 @@ class _Builder:
         element.values["kind"] = declaration.kind
         if declaration.target is None:
             return None
-        on_a_store = declaration.kind in _ON_A_STORE
+        on_a_store = declaration.kind in ON_A_STORE
         store = self._refer(element, "store", declaration.target, "Store") if on_a_store else None
         element.values["target"] = store or str(declaration.target)
         return store

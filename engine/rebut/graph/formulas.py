@@ -8,18 +8,12 @@ from typing import Any, Protocol
 from rebut.graph import operators
 from rebut.graph.functions import FUNCTIONS, METHODS, Function
 from rebut.graph.operators import mistyped, truth
-from rebut.graph.terms import WORLD, Env, Loop, Term, binder, compound
+from rebut.graph.terms import WORLD, Env, Loop, Term, TypedRelation, binder, compound
 from rebut.graph.types import BOOL, INT, NONE, TEXT, Type, fits, join, set_of, sort_named
 from rebut.model import expressions as e
 from rebut.model.spelling import spell
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import counted, did_you_mean
-
-
-@dataclass(frozen=True)
-class TypedRelation:
-    parameters: dict[str, Type]
-    body: Term
 
 
 class Names(Protocol):
@@ -205,7 +199,7 @@ class Scope:
             sources = (one for sort in domain.options for one in env[WORLD].graph.of_sort(sort))
             return {one: body.run({WORLD: env[WORLD], key: one}) for one in sources}
 
-        return Term(name, TEXT, run, form=str(id(relation)), reads=body.reads)
+        return Term(name, TEXT, run, form=str(id(relation)), reads=body.reads, along=relation)
 
 
 def _set(items: Any) -> Any:
@@ -242,4 +236,5 @@ def _applied(expr: e.Expr, relation: TypedRelation, arguments: list[Term]) -> Te
 
     run = remembered if keeps else lambda env: body(enter(env))
     term = compound(expr, relation.body.type, run, *arguments, reads=relation.body.reads)
-    return replace(term, form="relation", parts=(relation.body,), enter=enter)
+    given = dict(zip(relation.parameters, arguments, strict=True))
+    return replace(term, form="relation", parts=(relation.body,), enter=enter, arguments=given)

@@ -1,7 +1,7 @@
 """The built-in functions of formulas."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import count
 from typing import Any
@@ -171,7 +171,7 @@ def _paths_along(relation: Term) -> Callable[[World], Paths]:
 
 
 def _leads(expr: Expr, relation: Term, *ends: Term) -> Term:
-    return _connection(expr, _paths_along(relation), ends, relation.reads)
+    return replace(_connection(expr, _paths_along(relation), ends, relation.reads), along=relation.along)
 
 
 def _starts_cycle(expr: Expr, relation: Term, start: Term) -> Term:
@@ -185,6 +185,7 @@ def _starts_cycle(expr: Expr, relation: Term, start: Term) -> Term:
         start,
         reads=relation.reads,
         path=lambda env, _: paths(env[WORLD]).shortest(run(env), run(env)),
+        along=relation.along,
     )
 
 
@@ -213,6 +214,17 @@ def _fresh(expr: Expr, container: Term, name: Term) -> Term:
     return compound(expr, TEXT, run, container, name)
 
 
+def _of_rows(name: str, **parameters: Type) -> dict[str, Function]:
+    def ask(world: World, *elements: Element) -> Answer:
+        from rebut.graph.migrations import questions  # and with it the solver
+
+        answer: Answer = getattr(questions, name)(world, *elements)
+        return answer
+
+    return {name: question(f"{name}({', '.join(parameters)})", ask, *parameters.values())}
+
+
+_MIGRATION, _FIELD = element("Migration"), element("Field")
 FUNCTIONS = {
     "all": _quantifier("all", all),
     "any": _quantifier("any", any),
@@ -230,6 +242,13 @@ FUNCTIONS = {
     ),
     "starts_cycle": Function("starts_cycle(relation, element)", (2,), _starts_cycle, along=True),
     "fresh": Function('fresh(container, "name")', (2,), _fresh),
+    **_of_rows("admits_rows", schema=element("Store", "Version")),
+    **_of_rows("admits_none", field=_FIELD),
+    **_of_rows("keeps_valid", migration=_MIGRATION, demand=element("Field", "Constraint")),
+    **_of_rows("keeps_unique", migration=_MIGRATION, key=element("Field", "Constraint")),
+    **_of_rows("keeps_reference", migration=_MIGRATION, field=_FIELD),
+    **_of_rows("keeps_value", migration=_MIGRATION, field=_FIELD),
+    **_of_rows("rolls_back", migration=_MIGRATION, field=_FIELD),
 }
 METHODS = {
     "startswith": _text_test('text.startswith("start")', str.startswith),

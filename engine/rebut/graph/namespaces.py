@@ -4,12 +4,12 @@ from functools import cached_property
 from typing import Any
 
 from rebut.graph.elements import Element, Graph
-from rebut.graph.formulas import Scope, TypedRelation
+from rebut.graph.formulas import Scope
 from rebut.graph.functions import FUNCTIONS
 from rebut.graph.modules import Modules, shipped_names, shipped_vocabulary
 from rebut.graph.operators import mistyped
 from rebut.graph.settings import dotted
-from rebut.graph.terms import WORLD, Env, Run, Term, World, compound
+from rebut.graph.terms import WORLD, Env, Run, Term, TypedRelation, World, compound
 from rebut.graph.types import SORTS, TEXT, Type, declared_type, element, fits, join
 from rebut.graph.vocabulary import Attribute, Vocabulary
 from rebut.model import expressions as e
@@ -181,7 +181,8 @@ class Namespace:
             type_ = type_.or_none
         defaults = filter(None, map(library.default, dict.fromkeys(found.values())))
         reads = {name}.union(*(default.reads for default in defaults))
-        return compound(expr, type_, library.reader(base, found, type_.absent), base, reads=reads, form=".")
+        run = library.reader(base, found, type_.absent)
+        return compound(expr, type_, run, base, reads=reads, form=".", attributes=found)
 
     def constant(self, expr: e.Expr, hint: Type, variables: list[str]) -> Term:
         """A word of an enumeration, an element of the design, or text."""

@@ -10,6 +10,7 @@ from rebut.graph.answers import Answer
 from rebut.graph.elements import Element, Graph
 from rebut.graph.paths import Calls
 from rebut.graph.types import Type
+from rebut.graph.vocabulary import Attribute
 from rebut.model.expressions import Expr
 
 Env = dict[str, Any]
@@ -75,6 +76,8 @@ class Term:
 
     `form` is the operator or function, `free` the variables that it reads, and `reads` the attributes, sorts
     and functions. `enter` gives the variables for a relation's body, and `path` the path behind a value.
+    The rest is for reasoning about it: a relation's `arguments` by key, the `attributes` that a `.` reads by
+    sort, and the relation that a path goes `along`.
     """
 
     expr: Expr
@@ -87,6 +90,15 @@ class Term:
     reads: frozenset[str] = frozenset()
     enter: Callable[[Env], Env] | None = None
     path: Callable[[Env, Any], list[Element]] | None = None
+    arguments: Mapping[str, "Term"] | None = None
+    attributes: Mapping[str, Attribute] | None = None
+    along: "TypedRelation | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class TypedRelation:
+    parameters: dict[str, Type]
+    body: Term
 
 
 def compound(expr: Expr, type_: Type, run: Run, *parts: Term, form: str = "", **more: Any) -> Term:
