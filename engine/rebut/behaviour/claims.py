@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from rebut.behaviour import proofs
 from rebut.behaviour.coverage import machine_result, never_fired
 from rebut.behaviour.exploration import Explorer
 from rebut.behaviour.inquiry import GaveUp, Inquiry
-from rebut.behaviour.outcomes import GoalReport, Outcome, given_up, vacuous, with_known
+from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.table import needs_edges
 from rebut.behaviour.trial import Trial
@@ -56,7 +57,7 @@ def check_claims(
     outcomes = [_claim_outcome(explorer, claim, assumed) for claim in claims]
     witnessed = all(
         one.result.verdict in (Verdict.FAIL, Verdict.COVERED) or one.result.unchecked for one in outcomes
-    )
+    ) or proofs.spares_the_search(explorer, outcomes)
     own = explorer.own(glance=witnessed)
     passed = any(one.result.verdict is Verdict.PASS for one in outcomes)
     # A claim may hold only because part of the design is dead, which its author should get to see.
@@ -74,7 +75,7 @@ def _claim_outcome(explorer: Explorer, claim: Claim, assumptions: tuple[Assumpti
     outcomes = []
     for goal in claim.goals:
         try:
-            outcomes.append(GoalReport(claim, _try(explorer, goal, assumptions)).outcome())
+            outcomes.append(proofs.reported(claim, _try(explorer, goal, assumptions)))
         except GaveUp as reason:
             outcomes.append(given_up(claim, reason))
         if outcomes[-1].result.verdict is Verdict.FAIL:
@@ -86,18 +87,21 @@ def _claim_outcome(explorer: Explorer, claim: Claim, assumptions: tuple[Assumpti
     verdict = worst(one.result.verdict for one in meaningful)
     chosen = next(one for one in meaningful if one.result.verdict is verdict)
     assumes = tuple(dict.fromkeys(text for one in meaningful for text in one.result.assumes))
-    return with_known(replace(chosen, result=replace(chosen.result, assumes=assumes)), claim)
+    result = proofs.with_all_proofs(chosen.result, [one.result for one in meaningful])
+    return with_known(replace(chosen, result=replace(result, assumes=assumes)), claim)
 
 
 def _try(explorer: Explorer, goal: Goal, assumptions: tuple[Assumption, ...]) -> Trial:
     """Searches no further than it takes to know all that will be reported."""
     machine = explorer.machine
     inquiry = Inquiry(goal, observe(machine.chart, machine.system, goal))
-    failure = None
+    failure, attempt = None, proofs.Attempt(explorer)
     for exploration in explorer.rounds(inquiry.observed.system, needs_edges(goal.kind)):
         searched = explorer.with_edges(exploration) if needs_edges(goal.kind) else exploration
         trial = Trial(inquiry, searched, assumptions)
         if trial.judgement.verdict is not Verdict.FAIL:
+            if not failure and (solved := attempt.early(trial)):
+                return solved
             continue
         if goal.kind == "cover" or exploration.is_overdue:
             return failure or trial
@@ -110,4 +114,6 @@ def _try(explorer: Explorer, goal: Goal, assumptions: tuple[Assumption, ...]) ->
         failure = detailed
         if not failure.fault_kinds and (not failure.has_modality or failure.modality):
             break
-    return failure or trial
+        if proofs.is_seen_enough(exploration):
+            break
+    return failure or attempt.last(trial)
