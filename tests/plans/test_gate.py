@@ -75,6 +75,23 @@ def test_moving_a_declaration_to_another_file_is_not(root):
     assert gate(root).verdict == "pass"
 
 
+@pytest.mark.parametrize("path", ["spec", "spec/billing.rebut"])
+def test_a_design_checked_by_its_new_path_is_held_to_its_old_self(path, root):
+    (root / "design").rename(root / "spec")
+    (root / "spec" / "payments.rebut").rename(root / "spec" / "billing.rebut")
+    assert codes(api.check(path, base="HEAD", root=root)) == []
+    edit(root, path, [LOOSEN])
+    assert weakened(api.check(path, base="HEAD", root=root)) == ["Payments.ONCE"]
+
+
+def test_signers_above_the_root_are_not_escaped_by_checking_from_below(root):
+    (root.parent / ".rebut").mkdir()
+    (root.parent / SIGNERS).write_text("")
+    commit(root.parent)
+    loosen(root)
+    assert (gate(root).verdict, codes(gate(root))) == ("fail", ["patch.weakens", "patch.receipt"])
+
+
 def test_an_imported_file_of_another_format_is_compared_too(root):
     net = (
         '<pnml><net id="n" type="http://www.pnml.org/version-2009/grammar/ptnet"><page id="g">'

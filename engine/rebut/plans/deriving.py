@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import PurePosixPath
 
 from rebut.checking import compile_design
 from rebut.collector import collector_paused
@@ -19,7 +20,7 @@ from rebut.plans.revisions import Revision
 from rebut.plans.versions import Key, Version
 from rebut.plans.workbench import Workbench
 from rebut.project.files import Project
-from rebut.project.loading import load
+from rebut.project.loading import load, load_files
 from rebut.report.findings import Finding, worst_first
 from rebut.report.patches import PatchReport
 from rebut.report.refusals import Refusal
@@ -42,7 +43,7 @@ def derive(project: Project, path: str, patch: Patch, limits: Limits) -> Derivat
     return (_from_files if patch.base else _from_operations)(project, path, patch, limits)
 
 
-def _design_at(project: Project, path: str) -> Design | None:
+def design_at(project: Project, path: str) -> Design | None:
     try:
         return load(project, path)
     except Refusal as refusal:
@@ -51,14 +52,14 @@ def _design_at(project: Project, path: str) -> Design | None:
         raise
 
 
-def _version(design: Design | None, project: Project, limits: Limits) -> Version:
+def version_of(design: Design | None, project: Project, limits: Limits) -> Version:
     """A design that is not there yet, or no longer, is an empty one."""
     return Version(compile_design(design or Design(()), project), limits)
 
 
 def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
     is_first_file = patch.ops and not project.design_files(path)
-    base = _version(None if is_first_file else load(project, path), project, limits)
+    base = version_of(None if is_first_file else load(project, path), project, limits)
     _require_current(base.checked.design, patch)
     history = Draft.of(base.checked.design, project, project.name(path)).history(patch.ops)
     draft, bench = history[-1], Workbench(base, patch)
@@ -91,12 +92,13 @@ def _blamed(bench: Workbench, judgement: Judgement, history: list[Draft]) -> dic
 def _from_files(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
     revision = Revision.at(project.root, patch.base)
     try:
-        base = _version(earlier := _design_at(revision, path), revision, limits)
+        earlier = design_at(revision, path) or _before_a_move(revision, project, path)
+        base = version_of(earlier, revision, limits)
     except Refusal as refusal:
         then = (replace(one, message=f"In the base revision: {one.message}") for one in refusal.findings)
         raise Refusal(*then) from None
     _require_current(base.checked.design, patch)
-    result = _version(_design_at(project, path) if earlier else load(project, path), project, limits)
+    result = version_of(design_at(project, path) if earlier else load(project, path), project, limits)
     bench = Workbench(base, patch)
     judgement = bench.judge(result)
     draft = Draft.of(result.checked.design, project, project.name(path))
@@ -108,6 +110,23 @@ def _from_files(project: Project, path: str, patch: Patch, limits: Limits) -> De
     pairs = {name: (_read(revision, name), _read(project, name)) for name in sorted({*names, SIGNERS})}
     contents = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
     return Derivation(_report(judgement, findings, patch, path, contents), judgement)
+
+
+def _before_a_move(revision: Revision, project: Project, path: str) -> Design | None:
+    """The designs of the same kind that have gone, so that renaming a file does not wipe its past."""
+    kinds = {PurePosixPath(file).suffix for file in project.design_files(path)}
+    gone = (
+        file for file in revision.blobs if PurePosixPath(file).suffix in kinds and not project.is_file(file)
+    )
+    files = [file for file in sorted(gone) if file.endswith(".rebut") or _is_a_design(revision, file)]
+    return load_files(revision, files) if files else None
+
+
+def _is_a_design(project: Project, file: str) -> bool:
+    try:
+        return bool(load(project, file).declarations)
+    except Refusal:
+        return False
 
 
 def _read(project: Project, name: str) -> bytes:

@@ -7,7 +7,7 @@ from rebut.explore.limits import Limits
 from rebut.plans.approval.receipts import FOLDER, SIGNERS, Receipt, hash_of, read_receipt, signers_of
 from rebut.plans.deriving import derive
 from rebut.plans.patches import Patch
-from rebut.plans.revisions import Revision, commit_of
+from rebut.plans.revisions import Revision, commit_of, is_committed_above
 from rebut.project.files import Project
 from rebut.report.findings import Finding, Missing, worst_first
 from rebut.report.patches import PatchReport
@@ -24,7 +24,7 @@ def check_against(project: Project, path: str, base: str, limits: Limits) -> Rep
     digest = judgement.change.after.checked.design.digest
     findings, excused = list(report.findings), set()
     if judgement.weakenings:
-        receipts, complaints = _receipts(project, Revision.at(project.root, commit))
+        receipts, complaints = _receipts(project, commit)
         approved = _approvals(_on_the_way(receipts, report.digest, digest), hash_of(signers_of(project)))
         excused = {("patch.weakens", element) for element in approved}
         findings = [*(_with_receipt(finding, approved) for finding in findings), *complaints]
@@ -49,10 +49,14 @@ def check_against(project: Project, path: str, base: str, limits: Limits) -> Rep
     )
 
 
-def _receipts(project: Project, base: Revision) -> tuple[list[Receipt], list[Finding]]:
+def _receipts(project: Project, commit: str) -> tuple[list[Receipt], list[Finding]]:
     """Those that the change brings. One that the base already had was for an earlier change."""
     receipts, complaints = list[Receipt](), list[Finding]()
-    signers = signers_of(base)
+    signers = signers_of(base := Revision.at(project.root, commit))
+    if signers is None and is_committed_above(project.root, commit, SIGNERS):
+        message = f"No receipt counts, since the base has its `{SIGNERS}` in a folder above the root."
+        fix = "Approve and check from that folder, or give this one a list of its own."
+        return [], [Finding.of("patch.receipt", message, severity=Severity.WARNING, fix=fix)]
     for name in (f"{FOLDER}/{entry}" for entry in project.entries(FOLDER) if entry.endswith(".json")):
         try:
             receipts += [] if base.is_file(name) else [read_receipt(project, name, signers)]

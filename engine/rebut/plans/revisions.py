@@ -36,6 +36,13 @@ def commit_of(root: Path, revision: str) -> str:
         raise Refusal.of("input.argument", f"Git knows no commit `{revision}`.", fix=fix) from None
 
 
+def is_committed_above(root: Path, commit: str, name: str) -> bool:
+    """Whether a folder of the repository that holds the root has a file of this name."""
+    depth = _git(root, "rev-parse", "--show-prefix").count(b"/")
+    places = ["../" * levels + name for levels in range(1, depth + 1)]
+    return bool(places and _git(root, "ls-tree", "--name-only", commit, "--", *places))
+
+
 def _git(root: Path, *arguments: str) -> bytes:
     command = ["git", "--no-replace-objects", "-C", os.fspath(root.absolute()), *arguments]
     try:

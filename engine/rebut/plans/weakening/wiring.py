@@ -17,6 +17,7 @@ def signs(change: Change) -> Iterator[Sign]:
     violations = change.before.examination.graph.violations
     errors = [one for one in violations if one.rule.severity is Severity.ERROR]
     yield from _lost_routes(change, errors)
+    yield from _opened_routes(change)
     yield from _lost_constraints(change, errors)
     yield from _diverted(change, errors)
     yield from _shadowed(change)
@@ -28,6 +29,17 @@ def _lost_routes(change: Change, errors: list[Violation]) -> Iterator[Sign]:
     for route in change.before.checked.graph.of_sort("Route"):
         if shape(route.name) not in kept and route not in forbidden:
             yield Sign(route.id, f"The route {route.name} is gone.")
+
+
+def _opened_routes(change: Change) -> Iterator[Sign]:
+    """No rule need object to a public route, so only the comparison shows that more is now exposed."""
+    for old, new in change.counterparts.items():
+        if old.sort != "Route" or new.values.get("auth", "public") != "public":
+            continue
+        if old.values.get("auth", "public") != "public":
+            yield Sign(new.id, f"{new.id} no longer needs a login.", new.span)
+        elif old.values.get("reason") and new.values.get("reason") and _leads_elsewhere(old, new, change):
+            yield Sign(new.id, f"The `reason` of {new.id} now excuses another handler.", new.span)
 
 
 def _forbidden_by(violation: Violation) -> Sequence[Element]:
