@@ -73,12 +73,8 @@ def _weigh(world: World, elements: tuple[Element, ...], outcome: Outcome) -> tup
 def tested_bindings(rule: Rule, world: World) -> Iterator[tuple[TypedCase, Env]]:
     """The bindings that do not pass merely because their premise is false."""
     for case in rule.cases:
-        premises, term = [], case.requirement
-        while term.form == "implies":
-            premise, term = term.parts
-            premises.append(premise.run)
         for env in binder(case.loops)({WORLD: world}):
-            if all(premise(env) for premise in premises):
+            if all(premise.run(env) for premise in case.premises):
                 yield case, env
 
 

@@ -76,6 +76,15 @@ class TypedCase:
         selectors = (term for loop in self.loops for term in (loop.source, loop.condition) if term)
         return self.requirement.reads.union(*(term.reads for term in selectors))
 
+    @cached_property
+    def premises(self) -> tuple[Term, ...]:
+        """What stands before each `implies` at the top of the requirement."""
+        premises, term = [], self.requirement
+        while term.form == "implies":
+            premise, term = term.parts
+            premises.append(premise)
+        return tuple(premises)
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
