@@ -57,7 +57,9 @@ class _Builder:
                     self._settings.append((container, declaration))
             elif isinstance(declaration, Fill | Drop) and container and container.sort != "Migration":
                 fix = "Move it into `migration from N { … }`."
-                self._errors.add(Refusal.of("lang.invalid", "This belongs in a migration.", declaration.span, fix))
+                self._errors.add(
+                    Refusal.of("lang.invalid", "This belongs in a migration.", declaration.span, fix)
+                )
             elif isinstance(declaration, s.ElementDeclaration) and self._may_hold(container, declaration):
                 element = self._element(declaration, container)
                 if declaration.members:

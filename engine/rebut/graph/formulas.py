@@ -9,7 +9,7 @@ from rebut.graph import operators
 from rebut.graph.functions import FUNCTIONS, METHODS, Function
 from rebut.graph.operators import mistyped, truth
 from rebut.graph.terms import WORLD, Env, Loop, Term, TypedRelation, binder, compound
-from rebut.graph.types import BOOL, INT, NONE, TEXT, Type, fits, join, set_of, sort_named
+from rebut.graph.types import BOOL, INT, NONE, TEXT, Type, fits, join, set_of
 from rebut.model import expressions as e
 from rebut.model.spelling import spell
 from rebut.report.refusals import Errors, Refusal
@@ -26,6 +26,8 @@ class Names(Protocol):
     def relation(self, name: e.Name) -> TypedRelation | None: ...
 
     def relation_names(self) -> list[str]: ...
+
+    def sort(self, name: str) -> Type | None: ...
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Scope:
             case e.Name(text, False) if text in self.variables:
                 key, type_ = self.variables[text]
                 return Term(expr, type_, itemgetter(key), free=frozenset([key]))
-            case e.Name(text, False) if (sorts := sort_named(text)) and hint.kind != "text":
+            case e.Name(text, False) if hint.kind != "text" and (sorts := self.names.sort(text)):
                 return compound(expr, set_of(sorts), lambda env: env[WORLD].graph.of_sort(text), reads=[text])
             case e.Name():
                 return self.names.constant(expr, hint, list(self.variables))

@@ -7,13 +7,23 @@ from functools import cache
 from rebut.graph.vocabulary import Vocabulary
 from rebut.lang.parser import parse
 from rebut.model.declarations import Declaration
-from rebut.model.structure import AttributeDeclaration, ElementDeclaration, Invariant, Module, Relation, Use
+from rebut.model.schemas import Field
+from rebut.model.structure import (
+    AttributeDeclaration,
+    Component,
+    ElementDeclaration,
+    Invariant,
+    Module,
+    Relation,
+    Use,
+)
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean
 from rebut.shipped import shipped
 
 ALWAYS = "graph"
+SCHEMA = "schema"  # applies wherever there are fields, so that no migration goes unchecked
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,13 @@ def vocabulary_of(modules: Iterable[Module], errors: Errors) -> Vocabulary:
     return vocabulary
 
 
+def _declares_fields(declarations: tuple[Declaration, ...]) -> bool:
+    holders = (one for one in declarations if isinstance(one, Component) and one.sort in ("Scope", "Store"))
+    return any(isinstance(one, Field) for one in declarations) or any(
+        _declares_fields(holder.members) for holder in holders
+    )
+
+
 def modules_of(declarations: tuple[Declaration, ...], errors: Errors) -> Modules:
     loose = tuple(d for d in declarations if isinstance(d, Use | AttributeDeclaration | Relation | Invariant))
     own = {"": Module("", loose, span=Span(""))}
@@ -75,6 +92,8 @@ def modules_of(declarations: tuple[Declaration, ...], errors: Errors) -> Modules
                 own[module.name] = module
     has_graph = loose or any(isinstance(one, ElementDeclaration | Module) for one in declarations)
     used = {ALWAYS: shipped_module(ALWAYS)} if has_graph else {}
+    if _declares_fields(declarations):
+        used[SCHEMA] = shipped_module(SCHEMA)
     pending = list(own.values())
     for module in pending:
         for use in module.members:

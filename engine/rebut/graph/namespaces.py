@@ -10,9 +10,10 @@ from rebut.graph.modules import Modules, shipped_names, shipped_vocabulary
 from rebut.graph.operators import mistyped
 from rebut.graph.settings import dotted
 from rebut.graph.terms import WORLD, Env, Run, Term, TypedRelation, World, compound
-from rebut.graph.types import SORTS, TEXT, Type, declared_type, element, fits, join
+from rebut.graph.types import SORTS, TEXT, Type, declared_type, element, fits, join, sort_named
 from rebut.graph.vocabulary import Attribute, Vocabulary
 from rebut.model import expressions as e
+from rebut.model.schemas import SCHEMA_SORTS
 from rebut.model.structure import Module, Relation
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
@@ -118,6 +119,11 @@ class Namespace:
         for relation in self._declared.values():
             with self._library.errors.collect():
                 self.relation(e.Name(relation.name, span=relation.span))
+
+    def sort(self, name: str) -> Type | None:
+        """In a design's own rules, its `node Migration` is still that node."""
+        may_be_taken = name in SCHEMA_SORTS and self.module.name not in shipped_names()
+        return None if may_be_taken and name in self._library.graph.by_suffix else sort_named(name)
 
     def relation_names(self) -> list[str]:
         return [name for group in self.fallbacks for namespace in group for name in namespace._declared]

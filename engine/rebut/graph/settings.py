@@ -37,6 +37,8 @@ def settable_attribute(vocabulary: Vocabulary, sort: str, setting: Setting) -> A
     fix = did_you_mean(name, {*vocabulary.settable(sort), *shipped_vocabulary().settable(sort)})
     if others := [other for other in SORTS if name in vocabulary.settable(other)]:
         fix = f"It belongs to {listing(others)}."
+    elif sort == "Migration":
+        fix = f"{fix} To fill a field, write `up {name} = …`."
     elif not fix.startswith("Did"):
         fix = f"{fix} Or declare it: `attribute {sort}.{name}: …`.".strip()
     raise Refusal.of("lang.unknown_name", f"{sort} has no attribute `{name}`.", setting.span, fix)

@@ -5,12 +5,14 @@ from typing import Any, Literal, get_args
 
 from rebut.graph.elements import EMPTY
 from rebut.model import expressions as e
+from rebut.model.schemas import SCHEMA_SORTS
 from rebut.model.spelling import spell
 from rebut.model.structure import ComponentSort
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean, listing
 
 SORTS = (*get_args(ComponentSort), "Port", "Edge", "Effect", "Subscription", "Route", "Grant", "Waiver")
+SORTS += SCHEMA_SORTS
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from rebut.graph.elements import Element, Graph
+from rebut.model.schemas import SCHEMA_SORTS
 from rebut.model.structure import Component, ElementDeclaration
 from rebut.model.structure_spelling import spell_block, spell_heading
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean, listing
 
-_INSIDE_A_LINE = ("Port", "Effect", "Subscription")
+_INSIDE_A_LINE = ("Port", "Effect", "Subscription", *SCHEMA_SORTS)
 _JOINTS = ("Edge", "Grant", "Waiver")
 
 

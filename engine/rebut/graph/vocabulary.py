@@ -7,7 +7,9 @@ from typing import Any
 
 from rebut.graph.elements import Element
 from rebut.graph.types import (
+    BOOL,
     ELEMENT,
+    INT,
     NAME,
     SORTS,
     TEXT,
@@ -72,6 +74,9 @@ def _maybe(name: str, *sorts: str) -> Attribute:
 _KIND = Attribute("kind", Type("text", EFFECT_KINDS))
 _TARGET = Attribute("target", NAME.or_none)
 _MOVABLE = Attribute("parent", element("Scope").or_none, settable=True)
+_SCHEMA = [_many("fields", "Field"), _many("constraints", "Constraint")]
+_STORE, _UNIQUE = _maybe("store", "Store"), Attribute("unique", BOOL)
+_NUMBER = Attribute("number", INT, derive=attrgetter("declaration.number"))
 _OF_EVERY_SORT = [
     Attribute("id", TEXT, derive=attrgetter("id")),
     Attribute("name", TEXT, derive=attrgetter("name")),
@@ -107,7 +112,28 @@ _OF_ONE_SORT = {
     ],
     "Edge": [_maybe("provider", "Port"), _maybe("consumer", "Port")],
     "Contract": [_many("ports", "Port")],
-    "Store": [_many("effects", "Effect")],
+    "Store": [
+        _many("effects", "Effect"),
+        *_SCHEMA,
+        _many("versions", "Version"),
+        _many("migrations", "Migration"),
+    ],
+    "Version": [_STORE, *_SCHEMA, _NUMBER, _maybe("migration", "Migration")],
+    "Field": [
+        _STORE,
+        _UNIQUE,
+        Attribute("optional", BOOL),
+        _maybe("references", "Field"),
+        _maybe("latest", "Field"),
+    ],
+    "Constraint": [_STORE, _UNIQUE],
+    "Migration": [
+        _STORE,
+        _NUMBER,
+        _maybe("before", "Version"),
+        _maybe("after", "Version", "Store"),
+        *(_many(name, "Field") for name in ("fills", "reads", "drops", "restores", "referrers")),
+    ],
     "Principal": [_many("grants", "Grant")],
     "Effect": [
         _KIND,

@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 
 from rebut.model.declarations import Declaration, Parameter, Path
 from rebut.model.expressions import Clause, Expr, Node
+from rebut.model.schemas import SchemaDeclaration
 
 Members = tuple[Declaration, ...]
 ComponentSort = Literal[
@@ -119,7 +120,9 @@ class Waiver(Declaration):
         return f"waive {self.invariant} for {self.subject}"
 
 
-ElementDeclaration = Component | Port | Effect | Subscription | Route | Edge | Grant | Waiver
+ElementDeclaration = (
+    Component | Port | Effect | Subscription | Route | Edge | Grant | Waiver | SchemaDeclaration
+)
 
 
 @dataclass(frozen=True)

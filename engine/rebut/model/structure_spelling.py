@@ -1,5 +1,6 @@
 """The elements of the application graph written back as text, each on one line."""
 
+from rebut.model import schemas
 from rebut.model import structure as s
 from rebut.model.declarations import Declaration, Path
 from rebut.model.spelling import quote, spell, spell_name
@@ -8,6 +9,10 @@ from rebut.model.spelling import quote, spell, spell_name
 def spell_element(declaration: Declaration) -> str:
     if isinstance(declaration, s.Setting):
         return f"{spell_name(declaration.name)} = {spell(declaration.value)}"
+    if isinstance(declaration, schemas.Fill):
+        return f"{declaration.name} = {spell(declaration.value)}"
+    if isinstance(declaration, schemas.Drop):
+        return declaration.name
     assert isinstance(declaration, s.ElementDeclaration)
     return spell_heading(declaration) + spell_block(declaration.members)
 
@@ -34,6 +39,13 @@ def spell_heading(declaration: s.ElementDeclaration) -> str:
             return f"edge {_path(provider)} -> {_path(consumer)}"
         case s.Grant(holder, kind, target):
             return f"grant {_path(holder)}: {kind} {_path(target)}".rstrip()
+        case schemas.Field(name, type_, unique, target):
+            traits = " unique" * unique + (f" references {_path(target)}" if target else "")
+            return f"field {name}: {spell(type_)}{traits}"
+        case schemas.Check(condition, label):
+            return "check " + f"{spell_name(label)}: " * bool(label) + spell(condition)
+        case schemas.Unique() | schemas.Version() | schemas.Migration():
+            return declaration.name
         case s.Waiver(invariant, subject, reason):
             rule = invariant if invariant.replace("-", "_").isidentifier() else quote(invariant)
             return f"waive {rule} for {_path(subject)} {quote(reason)}"

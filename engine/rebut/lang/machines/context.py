@@ -34,6 +34,8 @@ class Context:
     bindings: Mapping[str, Value] = field(default_factory=dict)
     observer: Observer | None = None
     instances: Mapping[Value, Scope] = field(default_factory=dict)
+    has_text: bool = False
+    """Whether what is quoted is text, as in a store's schema, rather than a name."""
 
     @property
     def memory(self) -> Memory:

@@ -15,6 +15,7 @@ from rebut.model.chart import State, Watches
 from rebut.model.marks import Doubt
 from rebut.model.spelling import spell
 from rebut.model.terms import Term
+from rebut.model.texts import TEXT, length
 from rebut.model.values import Value
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
@@ -56,6 +57,8 @@ def _sum(cx: Context, source: e.Expr) -> Value:
 
 
 def _len(cx: Context, source: e.Expr) -> Value:
+    if cx.has_text and not isinstance(source, e.Comprehension | e.SetLiteral | e.ListLiteral):
+        return length(v.coerce(v.unwrap(value(cx, source), cx.site(source)), TEXT))
     return v.integer(t.fold("+", [there for _, there in elements(cx, source)]))
 
 

@@ -10,6 +10,7 @@ from rebut.model import values as v
 from rebut.model.chart import Channel, History, State
 from rebut.model.declarations import Path
 from rebut.model.spelling import spell
+from rebut.model.texts import literal
 from rebut.model.values import Value
 from rebut.report.refusals import Refusal
 from rebut.report.wording import closest, did_you_mean
@@ -33,6 +34,8 @@ def look_up(cx: Context, name: e.Name, expected: ty.Type | None) -> Meaning:
     if text in cx.bindings:
         return cx.instances.get(cx.bindings[text], cx.bindings[text]) if cx.instances else cx.bindings[text]
     in_enum = _holds_name(expected, text)
+    if name.quoted and cx.has_text and not in_enum:
+        return literal(text)
     for scope in cx.scope.outwards():
         if scope.defines(text):
             found = scope.meaning(text)

@@ -46,6 +46,12 @@ _FORMS = [
     (r"->[^{]*(?::|\[)", "A transition reads `name: a -> b on event when guard { body }`."),
     (r"^\s*initial\b", "Write `initial state a`."),
     (r"\*\s*->", "List the sources, as in `a, b -> c`, or leave a state that holds them."),
+    (r"^\s*(?:up|down)\b", "Give each field a line of its own: `up total = price * count`."),
+    (r"^\s*migration\b", "Write `migration from 1 { … }`. It leads to the next version."),
+    (
+        r"^\s*field\b",
+        "A field reads `field name: text? unique references store.field`, with `?` if it may be none.",
+    ),
     (r"/\*", "A comment starts with `#`."),
 ]
 _STRING_OR = r'"(?:[^"\\]|\\.)*"|'
@@ -104,6 +110,7 @@ def _found(error: UnexpectedInput, text: str, position: int) -> str:
 
 def _rewritings(line: str, column: int, keywords: dict[str, str]) -> Iterator[str]:
     """Guesses at what was meant, the smallest first."""
+    yield re.sub(r"\b(?=\w+ *: *(?:int|text|bool|\d+\.\.\d+)\b)", "field ", line)
     for habit, spelling in _HABITS:
         for match in re.finditer(habit, line):
             if match.start() - 1 <= column <= match.end() + 1:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rebut.lang.syntax.machines import MachineBuilder
+from rebut.lang.syntax.schemas import SchemaBuilder
 from rebut.model import structure as s
 from rebut.model.declarations import Declaration, Parameter, Path
 from rebut.model.expressions import Clause, Expr, Logic
@@ -19,7 +20,7 @@ _HOLE = re.compile(r"\{([^{}\s][^{}]*)\}")  # a brace before a space is only a b
 _OF_A_CASE = ("for", "require", "message", "missing", "repair")
 
 
-class GraphBuilder(MachineBuilder):
+class GraphBuilder(SchemaBuilder):
     contents = MachineBuilder.declarations
     permission = invariant_detail = MachineBuilder.sequence
 

@@ -29,6 +29,10 @@ def _signs(change: Change) -> Iterator[Sign]:
         yield from machines.signs(change)
     for family in (rules, wiring, elements, attributes, mappings):
         yield from family.signs(change)
+    if any(version.checked.graph.of_sort("Field") for version in (change.before, change.after)):
+        from rebut.plans.weakening import schemas
+
+        yield from schemas.signs(change)
     then, now = change.base.checked.project, change.after.checked.project
     if then is not now and signers_of(then) not in (None, signers_of(now)):
         yield Sign(SIGNERS, "The list of those who may approve a weakening has changed.")
@@ -42,5 +46,8 @@ def _finding(element: str, signs: list[Sign]) -> Finding:
         elements=(element,),
         location=next((str(sign.span) for sign in signs if sign.span), ""),
         witness=next((sign.witness for sign in signs if sign.witness), None),
-        missing=(Missing(f"Undo this, or give `justifications` a reason for `{element}`."),),
+        missing=(
+            *(Missing(sign.remedy) for sign in signs if sign.remedy),
+            Missing(f"Undo this, or give `justifications` a reason for `{element}`."),
+        ),
     )

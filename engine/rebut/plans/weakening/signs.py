@@ -13,3 +13,4 @@ class Sign(NamedTuple):
     message: str
     span: Span | None = None
     witness: Witness | None = None
+    remedy: str = ""

@@ -6,6 +6,7 @@ from rebut.graph.elements import Element
 from rebut.graph.paths import Calls
 from rebut.graph.violations import Violation
 from rebut.model.routes import shape
+from rebut.model.schemas import SCHEMA_SORTS
 from rebut.plans.changes import Change
 from rebut.plans.weakening.signs import Sign
 from rebut.report.verdicts import Severity
@@ -92,7 +93,7 @@ def _shadowed(change: Change) -> Iterator[Sign]:
     namesakes = {
         one
         for one in change.after.checked.graph.elements
-        if one not in survivors and (one.sort, one.name) in names
+        if one not in survivors and (one.sort, one.name) in names and one.sort not in SCHEMA_SORTS
     }
     for old, new in pairs.items() if namesakes else ():
         for name, now in new.values.items():

@@ -1,0 +1,225 @@
+"""What the solver is asked about rows. Each public function is a function of formulas, by the same name."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rebut.graph.answers import HOLDS, Answer
+from rebut.graph.elements import Element
+from rebut.graph.migrations.databases import Database, Found, Row, Wanted, search
+from rebut.graph.migrations.schemas import (
+    TYPED,
+    Column,
+    Schema,
+    Step,
+    columns_read,
+    equal,
+    is_there,
+    matches,
+)
+from rebut.graph.migrations.witnesses import witness
+from rebut.graph.terms import World
+from rebut.model import expressions as e
+from rebut.model import terms as t
+from rebut.model.terms import Term
+from rebut.report.verdicts import Verdict
+from rebut.report.wording import listing
+from rebut.solver.queries import Undecided, Unsatisfiable, minimal_core
+
+
+def admits_rows(world: World, holder: Element) -> Answer:
+    """Never a failure: contradictory checks are `vacuous`."""
+    schema: Schema | None = holder.values.get(TYPED)
+    if not schema or not (schema.checks or schema.references):
+        return HOLDS
+    found = search([schema], schema, lambda _: t.TRUE, world.limits.deadline)
+    if found is None:
+        reason = f"No row of {holder.id} can meet {_contradiction(schema, world.limits.deadline)}."
+        return Answer(Verdict.VACUOUS, reason, missing="Correct the constraints, so that some row is valid.")
+    return _undecided(holder, found) if isinstance(found, Undecided) else HOLDS
+
+
+def _contradiction(schema: Schema, deadline: float | None) -> str:
+    answer = minimal_core(list(schema.checks.values()), deadline)
+    if not isinstance(answer, Unsatisfiable):
+        return "all of its constraints"
+    return listing(
+        f"`{check.name}`" for position, check in enumerate(schema.checks) if position in answer.core
+    )
+
+
+def admits_none(world: World, field: Element) -> Answer:
+    column: Column = field.values[TYPED]
+    schema = column.schema
+
+    def is_none(database: Database) -> Term:
+        return t.negate(is_there(database.seeds[0].values[column.name]))
+
+    if not any(column.name in columns_read(check) for check in schema.checks.values()):
+        return HOLDS if field.values["optional"] else Answer(Verdict.FAIL)
+    found = search([schema], schema, is_none, world.limits.deadline)
+    if found is None:
+        return Answer(Verdict.FAIL) if _premise(world, schema) == HOLDS else _premise(world, schema)
+    return _undecided(field, found) if isinstance(found, Undecided) else HOLDS
+
+
+def keeps_valid(world: World, migration: Element, element: Element) -> Answer:
+    return Inquiry(world, migration.values[TYPED].up, element).validity()
+
+
+def keeps_unique(world: World, migration: Element, element: Element) -> Answer:
+    return Inquiry(world, migration.values[TYPED].up, element).uniqueness()
+
+
+def keeps_reference(world: World, migration: Element, field: Element) -> Answer:
+    return Inquiry(world, migration.values[TYPED].up, field).reference()
+
+
+def keeps_value(world: World, migration: Element, field: Element) -> Answer:
+    return Inquiry(world, migration.values[TYPED].up, field).sameness()
+
+
+def rolls_back(world: World, migration: Element, field: Element) -> Answer:
+    return Inquiry(world, migration.values[TYPED].up, field).restoration(migration.values[TYPED].down)
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """Seeks rows that are valid before a step, and that afterwards break what the `subject` declares.
+
+    A value that does not fit its column is that column's failure, and no other's.
+    """
+
+    world: World
+    step: Step
+    subject: Element
+
+    def validity(self) -> Answer:
+        step, subject = self.step, self.subject
+        if subject in step.after.checks:
+            check = step.after.checks[subject]
+            names = columns_read(check)
+
+            def breaks(database: Database) -> Term:
+                (row,) = database.seeds
+                return t.conjoin([self._fits(row, names), t.negate(row.after(step).term(check))])
+
+            return self._refute(names, breaks)
+        if not self._column_in(step.after):
+            return HOLDS if subject in step.after.keys else self._stray()
+        return self._refute([subject.name], lambda rows: t.negate(self._fits(rows.seeds[0], [subject.name])))
+
+    def uniqueness(self) -> Answer:
+        if self.subject.container is not self.step.after.element:
+            return self._stray()
+        if not (names := self.step.after.keys.get(self.subject)):
+            return HOLDS
+
+        def clash(database: Database) -> Term:
+            a, b = (row.after(self.step).values for row in database.seeds)
+            fit = (self._fits(row, names) for row in database.seeds)
+            return t.conjoin([*fit, *(matches(a[name], b[name]) for name in names)])
+
+        return self._refute(names, clash, [self.step.before] * 2)
+
+    def reference(self) -> Answer:
+        """Of a field of the new schema, or of another store."""
+        step, column = self.step, self.subject.values[TYPED]
+        is_own = column.schema is step.after
+        if not column.target:
+            return HOLDS
+        if not is_own and (column.schema.store is step.before.store or not column.key_in(step.before)):
+            return self._stray()
+        moves = column.target.schema.store is step.before.store
+        key = column.key_in(step.after)
+        names = [*([column.name] if is_own else ()), *([key.name] if key else ())]
+
+        def dangles(database: Database) -> Term:
+            (row,) = database.seeds
+            fit = [self._fits(row, [column.name]) if is_own else t.TRUE]
+            value = (row.after(step) if is_own else row).values[column.name]
+            if not moves:
+                target = database.key_for(column)
+                assert target
+                return t.conjoin([*fit, is_there(value), t.negate(database.holds(target, value))])
+            for other in database.rows_of(step.before) if key else ():
+                differs = t.negate(matches(other.after(step).values[key.name], value))
+                fit.append(
+                    t.disjoin([t.negate(other.present), t.conjoin([self._fits(other, [key.name]), differs])])
+                )
+            return t.conjoin([*fit, is_there(value)])
+
+        return self._refute(names, dangles, None if is_own else [column.schema])
+
+    def sameness(self) -> Answer:
+        if not (column := self._column_in(self.step.after)):
+            return self._stray()
+        if not (origin := column.origin):
+            return HOLDS
+
+        def differs(database: Database) -> Term:
+            (row,) = database.seeds
+            was, now = row.values[origin.name], row.after(self.step).values[column.name]
+            return t.conjoin([self._fits(row, [column.name]), is_there(was), t.negate(equal(was, now))])
+
+        return self._refute([column.name], differs)
+
+    def restoration(self, down: Step) -> Answer:
+        name = self.subject.name
+        if not self._column_in(self.step.before):
+            return self._stray()
+        if not (filling := down.fillings.get(name)):
+            return Answer(Verdict.FAIL)
+
+        def is_lost(database: Database) -> Term:
+            (row,) = database.seeds
+            new = row.after(self.step)
+            restored = t.conjoin([new.term(filling.fits), equal(new.value(filling.value), row.values[name])])
+            return t.conjoin([self._fits(row, filling.reads), t.negate(restored)])
+
+        return self._refute(filling.reads, is_lost, down=down)
+
+    def _column_in(self, schema: Schema) -> Column | None:
+        return next((one for one in schema.columns.values() if one.element is self.subject), None)
+
+    def _fits(self, row: Row, names: Iterable[str]) -> Term:
+        return t.conjoin(row.term(self.step.fillings[name].fits) for name in names)
+
+    def _stray(self) -> Answer:
+        reason = f"{self.subject.id} is not what the migration from {self.step.before.element.id} must keep."
+        return Answer(Verdict.INCONCLUSIVE, reason, missing="Ask this of the migration's own fields.")
+
+    def _refute(
+        self,
+        names: Iterable[str],
+        wanted: Wanted,
+        seeds: Sequence[Schema] | None = None,
+        down: Step | None = None,
+    ) -> Answer:
+        """`wanted` reads the new columns with these `names`."""
+        world, step = self.world, self.step
+        if unfilled := [name for name in names if name not in step.fillings]:
+            reason = f"{self.subject.id} cannot be checked while {listing(unfilled)} has no value."
+            return Answer(Verdict.INCONCLUSIVE, reason, missing=f"Add `up {unfilled[0]} = …`.")
+        found = search(seeds or [step.before], step.before, wanted, world.limits.deadline)
+        if isinstance(found, Found):
+            stages = {"after": step, "rolled_back": down} if down else {"after": step}
+            return Answer(Verdict.FAIL, witness=witness(found, stages, _quoted(world)))
+        return _undecided(self.subject, found) if found else _premise(world, step.before)
+
+
+def _premise(world: World, schema: Schema) -> Answer:
+    """That no row breaks something says nothing unless there can be a row."""
+    if (key := (admits_rows, schema.element)) not in world.answers:
+        world.answers[key] = admits_rows(world, schema.element)
+    return world.answers[key]
+
+
+def _undecided(element: Element, answer: Undecided) -> Answer:
+    reason = f"The search for rows of {element.id} ended at {answer.reason}."
+    missing = "Use ranges in place of `int`, and do not multiply or divide one field by another."
+    return Answer(Verdict.INCONCLUSIVE, reason, missing=missing)
+
+
+def _quoted(world: World) -> list[str]:
+    stores = tuple(store.declaration for store in world.graph.of_sort("Store") if TYPED in store.values)
+    return [node.text for node in e.walk(stores) if isinstance(node, e.Name) and node.quoted]

@@ -1,0 +1,119 @@
+"""Schemas that changed behind their migrations' backs, constraints that were loosened, and lost rollbacks.
+
+Rows that exist were written under the base's schemas, so each of those must stay in its store's history.
+"""
+
+from collections.abc import Callable, Iterator
+
+from rebut.graph.answers import Answer
+from rebut.graph.elements import Element
+from rebut.graph.migrations.questions import Inquiry
+from rebut.graph.migrations.schemas import TYPED, Migration, Schema
+from rebut.graph.terms import World
+from rebut.model.schemas import Fill, Version
+from rebut.model.structure_spelling import spell_block
+from rebut.plans.changes import Change
+from rebut.plans.weakening.signs import Sign
+from rebut.report.verdicts import Verdict
+from rebut.report.witnesses import Model
+from rebut.report.wording import listing
+
+Meaning = dict[object, str]
+"""Each thing that a schema says, however it is written, with the name of what says it."""
+
+
+def signs(change: Change) -> Iterator[Sign]:
+    for old in (one for one in change.before.checked.graph.of_sort("Store") if TYPED in one.values):
+        new = change.counterparts.get(old)
+        if new and TYPED in new.values:
+            yield from _changed(change, old.values[TYPED].history, new.values[TYPED].history)
+        else:
+            yield Sign((new or old).id, f"The schema of {old.id} is gone, with no migration of its rows.")
+    yield from _irreversible(change)
+
+
+def _changed(change: Change, old: list[Schema], new: list[Schema]) -> Iterator[Sign]:
+    store, start = new[-1].store, 0
+    meanings = [_meaning(schema, lambda store: store) for schema in new]
+    for schema in old:
+        was = _meaning(schema, change.counterparts.get)
+        kept = next((n for n in range(start, len(new)) if meanings[n].keys() == was.keys()), None)
+        if kept is not None:
+            start = kept if schema.is_latest else kept + 1
+        elif schema.is_latest:
+            yield _unmigrated(schema, new[-1], _differences(was, meanings[-1]))
+        else:
+            message = f"The {schema.element.name} of {store.id} was rewritten or removed."
+            yield Sign(store.id, message, store.span)
+    world = World(change.after.checked.graph, change.after.limits)
+    for schema in new[start:]:
+        if migration := schema.element.values.get("migration"):
+            yield from _loosened(world, migration.values[TYPED])
+
+
+def _meaning(schema: Schema, now: Callable[[Element], Element | None]) -> Meaning:
+    """Constants and named types are worked out, so editing one changes every schema that uses it."""
+    meaning: Meaning = {(name, column.value.type): name for name, column in schema.columns.items()}
+    meaning |= {check: element.name for element, check in schema.checks.items()}
+    meaning |= {frozenset(names): element.name for element, names in schema.keys.items()}
+    for name, column in schema.columns.items():
+        if column.target:
+            meaning[name, now(column.target.schema.store), column.target.name] = name
+    return meaning
+
+
+def _differences(was: Meaning, now: Meaning) -> list[str]:
+    return list(dict.fromkeys(name for key, name in (was | now).items() if (key in was) != (key in now)))
+
+
+def _unmigrated(old: Schema, new: Schema, differences: list[str]) -> Sign:
+    store = new.store
+    number = (
+        max((one.number for one in old.store.declaration.members if isinstance(one, Version)), default=0) + 1
+    )
+    fields = (*old.element.all("fields"), *old.element.all("constraints"))
+    version = f"version {number}{spell_block(tuple(one.declaration for one in fields))}"
+    where = f", in {listing((f'`{name}`' for name in differences), most=4)}," if differences else ""
+    return Sign(
+        store.id,
+        f"The schema of {store.id} changed{where} and no version keeps the one that its rows have.",
+        store.span,
+        remedy=f"Put `{version}` and `migration from {number}` in {store.id}.",
+    )
+
+
+def _loosened(world: World, migration: Migration) -> Iterator[Sign]:
+    """Whether a row that is valid afterwards would have been refused before."""
+    step = migration.reverse
+    before, store = step.after, step.after.store
+    for element in (*before.element.all("fields"), *before.element.all("constraints")):
+        inquiry = Inquiry(world, step, element)
+        is_dropped = element.sort == "Field" and element.name not in step.fillings
+        questions: dict[str, Callable[[], Answer]] = {
+            "the type of" if element.sort == "Field" else "the check": inquiry.validity,
+            "the uniqueness of": inquiry.uniqueness,
+            **({"the reference of": inquiry.reference} if element.sort == "Field" else {}),
+        }
+        for what, ask in questions.items() if not is_dropped else ():
+            if (answer := ask()).verdict in (Verdict.FAIL, Verdict.INCONCLUSIVE):
+                how = "no longer keeps" if answer.verdict is Verdict.FAIL else "may no longer keep"
+                message = f"{store.id} {how} {what} `{element.name.removeprefix('check ')}`."
+                yield Sign(store.id, message, store.span, _first_stage(answer))
+
+
+def _first_stage(answer: Answer) -> Model | None:
+    """The rows that the new schema accepts."""
+    return answer.witness and Model(values={"after": answer.witness.values["before"]})
+
+
+def _irreversible(change: Change) -> Iterator[Sign]:
+    was = {new: old for old, new in change.counterparts.items()}
+    for new in change.after.checked.graph.of_sort("Migration"):
+        old = was.get(new)
+        is_known = old and old.values.get("irreversible") and _lines(old) == _lines(new)
+        if (reason := new.values.get("irreversible")) and not is_known:
+            yield Sign(new.id, f"{new.id} cannot be undone: {reason}", new.span)
+
+
+def _lines(migration: Element) -> set[Fill]:
+    return {one for one in migration.declaration.members if isinstance(one, Fill) and one.direction == "up"}
