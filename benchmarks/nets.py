@@ -1,11 +1,12 @@
-"""`rebut reach`, with its default limits, on the contest's nets that are too large for the test suite."""
+"""`rebut reach` by enumeration, on the contest's nets that are too large for the test suite."""
 
 import json
 import sys
+from pathlib import Path
 
-from search import REBUT, ROOT, measure
+from peers.running import REBUT, measure
 
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 from contest import FOLDER, answers, expected_answers, nets
 
@@ -13,12 +14,13 @@ LARGE, TOO_LARGE = 1_000_000, 20_000_000
 
 
 def run(net: str, finishes: bool) -> None:
-    outcome = measure(FOLDER, [str(REBUT), "reach", net, "--json"], exit_code=0 if finishes else 2)
-    report = json.loads(outcome.output)
+    command = [str(REBUT), "reach", net, "--engine=explicit", "--json"]
+    cost, output = measure({net: (FOLDER / net).read_text()}, command, exit_code=0 if finishes else 2)
+    report = json.loads(output)
     found = answers(report)
     assert found == expected_answers(net) if finishes else report["verdict"] == "inconclusive", report
     cells = [net.removesuffix(".pnml"), report["verdict"], f"{found['states']:,}", f"{found['edges']:,}"]
-    print(f"| {' | '.join(cells)} | {outcome.seconds:.1f} | {outcome.peak_bytes / 1e9:.1f} |", flush=True)
+    print(f"| {' | '.join(cells)} | {cost.seconds:.1f} | {cost.peak_bytes / 1e9:.1f} |", flush=True)
 
 
 def main() -> None:
