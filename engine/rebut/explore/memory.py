@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 MEMBERSHIP = Path("/proc/self/cgroup")
 CGROUPS = Path("/sys/fs/cgroup")
+UNLIMITED = 2**62  # version 1 of cgroups says so with a number above this
 
 
 class _Files(NamedTuple):
@@ -53,6 +54,8 @@ def _room_in_cgroups() -> Iterator[int]:
 
 
 def _room(folder: Path, files: _Files) -> int:
-    limit, usage = (int((folder / name).read_text()) for name in (files.limit, files.usage))
+    if (limit := int((folder / files.limit).read_text())) > UNLIMITED:
+        return limit
+    usage = int((folder / files.usage).read_text())
     statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
     return limit - usage + int(statistics.get(files.reclaimable, 0))

@@ -14,6 +14,7 @@ WORD_BYTES = 8
 
 INTRINSICS = """
 declare i64 @llvm.smul.fix.sat.i64(i64, i64, i32)
+declare i64 @llvm.cttz.i64(i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 """
@@ -80,6 +81,10 @@ class Value:
     def __ge__(self, other: "Operand") -> Flag:
         return self.code.compare(">=", self, other)
 
+    def lowest_bit(self) -> "Value":
+        """The place of the lowest bit that is set."""
+        return self.code.value(f"call i64 @llvm.cttz.i64(i64 {self}, i1 false)")
+
     def equals(self, other: "Operand") -> Flag:
         return self.code.compare("==", self, other)
 
@@ -113,6 +118,23 @@ class Array:
 
     def row(self, index: Operand, length: int) -> "Array":
         return Array(self.address + index * (length * self._size), self._size)
+
+    def matches(self, length: int, value: Operand, mask: Operand = -1) -> Value:
+        """A bit for each of the first `length` items that is `value` under `mask`, all compared at once."""
+        code, vector = self._code, f"<{length} x {self._type}>"
+
+        def repeated(operand: Operand) -> str:
+            item = code.define(f"trunc i64 {operand} to {self._type}")
+            first = code.define(f"insertelement {vector} poison, {self._type} {item}, i32 0")
+            return code.define(
+                f"shufflevector {vector} {first}, {vector} poison, <{length} x i32> zeroinitializer"
+            )
+
+        items = code.define(f"load {vector}, ptr {self._pointer(0)}, align {self._size}")
+        masked = code.define(f"and {vector} {items}, {repeated(mask)}")
+        flags = code.define(f"icmp eq {vector} {masked}, {repeated(value)}")
+        bits = code.define(f"bitcast <{length} x i1> {flags} to i{length}")
+        return code.value(f"zext i{length} {bits} to i64")
 
     def prefetch(self, index: Operand) -> None:
         self._code.write(f"call void @llvm.prefetch.p0(ptr {self._pointer(index)}, i32 0, i32 3, i32 1)")

@@ -19,7 +19,10 @@ class Compiled:
     def __init__(self, *functions: Function, optimise: bool) -> None:
         module = llvm.parse_assembly("\n".join([INTRINSICS, *map(str, functions)]))
         machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            opt=int(optimise), jit=True
+            cpu=llvm.get_host_cpu_name(),
+            features=llvm.get_host_cpu_features().flatten(),
+            opt=int(optimise),
+            jit=True,
         )
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         if optimise:

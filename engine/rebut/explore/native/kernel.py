@@ -3,10 +3,13 @@
 It makes a batch of records, prefetching the place of each in the table, and then stores them: by that
 time the memory has arrived.
 
-The table is open-addressed. An entry of 32 bits is 0 if empty, and otherwise holds a configuration's
-number plus one, with spare bits of its hash above that to save most comparisons.
+The table is open-addressed, in buckets that one instruction can search. An entry of 32 bits is 0 if empty,
+and otherwise holds a configuration's number plus one, with spare bits of its hash above that to save most
+comparisons.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from rebut.explore.native.arrays import ID_BYTES
@@ -19,7 +22,8 @@ from rebut.model.system import Rank
 SEARCH, REINDEX = "search", "reindex"
 
 MULTIPLIER = signed(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
-LOOKAHEAD = 16
+LOOKAHEAD = 32
+BUCKET = 8  # entries
 
 
 @cache
@@ -56,6 +60,7 @@ class _Writer:
         self.table = Array(self.fields.table, ID_BYTES)
         self.hash_shift = 64 - self.fields.table_bits
         self.last_place = self.code.value(f"lshr i64 -1, {self.hash_shift}")
+        self.tag_mask = self.last_place ^ 0xFFFFFFFF
 
     def fill_batch(self) -> Function:
         code, fields = self.code, self.fields
@@ -99,15 +104,11 @@ class _Writer:
         code, found = self.code, self.fields.found
         with code.each(0, found) as number:
             with code.when(number + LOOKAHEAD < found):
-                self.table.prefetch(
-                    self._hash(self.rows.row(number + LOOKAHEAD, self.words)) >> self.hash_shift
-                )
+                self.table.prefetch(self._home(self._hash(self.rows.row(number + LOOKAHEAD, self.words))))
             hashed = self._hash(self.rows.row(number, self.words))
-            self.own.place = hashed >> self.hash_shift
-            with code.loop() as empty:
-                code.leave_if(self.table[self.own.place].equals(0), empty)
-                self.own.place = self.own.place + 1 & self.last_place
-            self._enter(hashed, number, empty=self.own.place)
+            with self._probing(hashed):
+                pass
+            self._enter(hashed, number)
         code.give(Status.DONE)
         return code
 
@@ -118,7 +119,7 @@ class _Writer:
         with code.each(first, fields.record, self.record_bytes) as address:
             record = Array(address)
             record[self.words + HASH] = hashed = self._hash(record)
-            self.table.prefetch(hashed >> self.hash_shift)
+            self.table.prefetch(self._home(hashed))
         fields.fuel -= 1 + (fields.record - first >> 6)
         with code.when(status.differs(Status.DONE)):
             code.give(status)
@@ -127,7 +128,9 @@ class _Writer:
 
     def _prefetch_likely_rows(self) -> None:
         with self.code.each(self.fields.batch, self.fields.record, self.record_bytes) as address:
-            entry = self.table[Array(address)[self.words + HASH] >> self.hash_shift]
+            hashed = Array(address)[self.words + HASH]
+            bucket = self.table.row(self._home(hashed), 1)
+            entry = bucket[self._candidates(bucket, hashed).lowest_bit() & BUCKET - 1]
             self.rows.row((entry & self.last_place) - 1, self.words).prefetch(0)
 
     def _hash(self, row: Array) -> Value:
@@ -137,34 +140,43 @@ class _Writer:
             self.own.hash = mixed ^ mixed >> 32
         return self.own.hash * MULTIPLIER
 
-    def _tag(self, hashed: Value) -> Value:
-        """The bits of an entry that its number leaves free. The top of the hash chose its place."""
-        return hashed & (self.last_place ^ 0xFFFFFFFF)
+    def _home(self, hashed: Value) -> Value:
+        """The top of a hash chooses the bucket, and its bottom gives the tag."""
+        return hashed >> self.hash_shift & -BUCKET
+
+    def _candidates(self, bucket: Array, hashed: Value) -> Value:
+        return bucket.matches(BUCKET, hashed & self.tag_mask, self.tag_mask)
+
+    @contextmanager
+    def _probing(self, hashed: Value) -> Iterator[Array]:
+        """Each bucket up to the first with an empty entry, at which it leaves `own.place`."""
+        own = self.own
+        own.place = self._home(hashed)
+        with self.code.loop() as has_room:
+            yield (bucket := self.table.row(own.place, 1))
+            empty = bucket.matches(BUCKET, 0)
+            self.code.leave_if(empty.differs(0), has_room)
+            own.place = own.place + BUCKET & self.last_place
+        own.place += empty.lowest_bit()
 
     def _find_or_add(self, record: Array) -> Value:
         code, own, known = self.code, self.own, self.code.block()
         hashed = record[self.words + HASH]
-        tag = self._tag(hashed)
-        own.place = hashed >> self.hash_shift
-        with code.loop() as empty:
-            entry = self.table[own.place]
-            code.leave_if(entry.equals(0), empty)
-            own.number = (entry ^ tag) - 1
-            with code.when(own.number < self.last_place):
-                code.leave_if(
-                    self._difference(record, self.rows.row(own.number, self.words)).equals(0), known
-                )
-            own.place = own.place + 1 & self.last_place
+        with self._probing(hashed) as bucket:
+            own.untried = self._candidates(bucket, hashed)
+            with code.loop() as tried:
+                code.leave_if(own.untried.equals(0), tried)
+                own.number = (bucket[own.untried.lowest_bit()] & self.last_place) - 1
+                is_same = self._difference(record, self.rows.row(own.number, self.words)).equals(0)
+                code.leave_if(is_same & (own.number >= 0), known)  # an empty entry has the tag 0
+                own.untried &= own.untried - 1
         own.number = self._add(record)
-        self._enter(hashed, own.number, empty=own.place)
+        self._enter(hashed, own.number)
         code.begin(known)
         return own.number
 
-    def _enter(self, hashed: Value, number: Value, empty: Value) -> None:
-        """Most edges lead to a recent configuration, so the newcomer gets the place that is tried first."""
-        first = hashed >> self.hash_shift
-        self.table[empty] = self.table[first]
-        self.table[first] = self._tag(hashed) | number + 1
+    def _enter(self, hashed: Value, number: Value) -> None:
+        self.table[self.own.place] = hashed & self.tag_mask | number + 1
 
     def _difference(self, one: Array, other: Array) -> Value:
         self.own.difference = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from rebut.explore.native.arrays import address, roomy, with_room
 from rebut.explore.native.jit import Compiled
-from rebut.explore.native.kernel import REINDEX, kernel
+from rebut.explore.native.kernel import BUCKET, REINDEX, kernel
 from rebut.explore.native.layout import Layout, Rows
 from rebut.explore.native.protocol import RECORD_EXTRAS, STEPS_IN_PART, Registers
 from rebut.explore.space import Edges, Ids, LabelNumbers
@@ -90,7 +90,9 @@ class Store:
     def _make_room_for_edges(self) -> None:
         registers, watch = self._registers, self._watch
         edges, needed = registers.edges, registers.edges + MOST_RECORDS
-        self._offsets = with_room(self._offsets, 1 + registers.expanded, 1 + registers.found + MOST_RECORDS, watch)
+        self._offsets = with_room(
+            self._offsets, 1 + registers.expanded, 1 + registers.found + MOST_RECORDS, watch
+        )
         self._targets = with_room(self._targets, edges, needed, watch)
         self._edge_labels = with_room(self._edge_labels, edges, needed, watch)
         registers.offsets, registers.targets = address(self._offsets), address(self._targets)
@@ -107,6 +109,11 @@ class Store:
             self._table[: 1 << registers.table_bits] = 0
         else:
             self.drop_table()
-            self._table = roomy((size,), self._table.dtype, self._watch)
-        registers.table, registers.table_bits, self._table_room = address(self._table), bits, int(size * FULLEST)
+            table = roomy((size + BUCKET,), self._table.dtype, self._watch)
+            self._table = table[-address(table) // table.itemsize % BUCKET :]  # no bucket across cache lines
+        registers.table, registers.table_bits, self._table_room = (
+            address(self._table),
+            bits,
+            int(size * FULLEST),
+        )
         self.kernel.call(REINDEX, registers)
