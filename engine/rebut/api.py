@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Unpack
 
 from rebut.calls import Call, Options, SearchOptions, listed, tool
+from rebut.report.board import STALL_MINUTES, BoardReport, PostReport
 from rebut.report.conformance import ConformReport
 from rebut.report.differences import DiffReport
 from rebut.report.exports import ExportReport
@@ -156,8 +157,9 @@ def propose_patch(
     **options: Unpack[Options],
 ) -> PatchReport:
     """A dry run of `ops`, or of what was edited since the git revision `base`: findings, or a plan."""
+    from rebut.board.planning import propose_among_seats
     from rebut.plans.patches import Patch
-    from rebut.plans.proposing import propose, rehearse
+    from rebut.plans.proposing import rehearse
 
     call = Call(path, options)
     aims = {"fixes": fixes, "intent": intent, "justifications": justifications}
@@ -165,9 +167,45 @@ def propose_patch(
     if call.constants:
         raise Refusal.of("input.argument", "A patch is judged with the design's own constants.")
     if (source := options.get("source")) is None:
-        return propose(call.project, call.path, patch, call.limits).report
+        return propose_among_seats(call.project, call.path, patch, call.limits)
     call.design()  # which refuses a `path` beside it
     return rehearse(call.project, source, patch, call.limits)
+
+
+@tool
+def board(
+    *,
+    cursor: str | int | None = None,
+    plan: str | None = None,
+    stall_after: float = STALL_MINUTES,
+    timeout: float | None = None,
+    root: str | Path = ".",
+) -> BoardReport:
+    """The seats, their plans and their items, with the changes since `cursor`. Or one `plan` in full."""
+    from rebut.board.upkeep import Upkeep
+    from rebut.board.viewing import view
+
+    call = Call(None, {"root": root, "timeout": timeout})
+    return view(Upkeep(call.project, call.limits), None if cursor is None else str(cursor), plan, stall_after)
+
+
+@tool
+def post(
+    action: str = "",
+    target: str = "",
+    text: str = "",
+    *,
+    until: str = "",
+    path: str | None = None,
+    timeout: float | None = None,
+    root: str | Path = ".",
+) -> PostReport:
+    """Writes to the board, for the seat that `rebut.board.seats.seated` has put the caller in."""
+    from rebut.board import posting
+    from rebut.board.upkeep import Upkeep
+
+    call = Call(None, {"root": root, "timeout": timeout})
+    return posting.post(Upkeep(call.project, call.limits), posting.Post(action, target, text, until, path))
 
 
 @tool

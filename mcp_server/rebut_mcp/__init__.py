@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rebut import __version__
-from rebut_mcp.endpoint import DEFAULT_HOST, DEFAULT_PORT, TOKEN_VARIABLE, Endpoint, UnfitEndpoint
+from rebut.report.refusals import Refusal
+from rebut_mcp.endpoint import (
+    DEFAULT_HOST,
+    DEFAULT_PORT,
+    TOKEN_VARIABLE,
+    Endpoint,
+    UnfitEndpoint,
+    token_variable,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -15,8 +23,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not (root := given.root.expanduser()).is_dir():
         parser.error(f"--root {root} is not a folder")
     try:
-        endpoint = _endpoint(given)
-    except UnfitEndpoint as unfit:
+        roles = {name.strip(): role.strip() for name, _, role in (one.partition(":") for one in given.seat)}
+        endpoint = _endpoint(given, list(roles))
+        _take_seats(root, roles)
+    except (UnfitEndpoint, Refusal) as unfit:
         parser.error(str(unfit))
 
     # Workers import this package too, and should not pay for the SDK.
@@ -26,15 +36,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if endpoint:
         serve(RebutServer(root), endpoint)
     else:
-        RebutServer(root).run()
+        RebutServer(root, seat=next(iter(roles), "")).run()
 
 
-def _endpoint(given: argparse.Namespace) -> Endpoint | None:
-    token = os.environ.pop(TOKEN_VARIABLE, None)  # no worker needs to inherit it
+def _take_seats(root: Path, roles: dict[str, str]) -> None:
+    from rebut.board.seats import take_seat
+
+    for name, role in roles.items():
+        take_seat(root, name, role)
+
+
+def _endpoint(given: argparse.Namespace, seats: list[str]) -> Endpoint | None:
+    # No worker needs to inherit them.
+    tokens = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(TOKEN_VARIABLE)}
     if given.http:
         host = DEFAULT_HOST if given.host is None else given.host
         port = DEFAULT_PORT if given.port is None else given.port
-        return Endpoint(host, port, tuple(given.allowed_host), token)
+        of_seats = {seat: tokens.get(token_variable(seat)) for seat in seats}
+        return Endpoint(host, port, tuple(given.allowed_host), tokens.get(TOKEN_VARIABLE), of_seats)
+    if len(seats) > 1:
+        raise UnfitEndpoint("stdio is one connection, and so takes one --seat")
     if (given.host, given.port, given.allowed_host) != (None, None, []):
         raise UnfitEndpoint("--host, --port and --allowed-host go with --http")
     return None
@@ -50,6 +71,14 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DIR",
         default=os.environ.get("CLAUDE_PROJECT_DIR", "."),
         help="the project, outside which nothing is read (default: $CLAUDE_PROJECT_DIR, or else here)",
+    )
+    parser.add_argument(
+        "--seat",
+        action="append",
+        default=[],
+        metavar="NAME[:ROLE]",
+        help="work beside other agents under this name, with the tools `board` and `post`; "
+        f"over HTTP it may be repeated, each with a bearer token in ${TOKEN_VARIABLE}_NAME",
     )
     parser.add_argument("--version", action="version", version=f"rebut-mcp {__version__}")
     http = parser.add_argument_group(

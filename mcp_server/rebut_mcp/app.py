@@ -6,7 +6,7 @@ from mcp.server.apps import APP_MIME_TYPE, Apps
 from mcp.server.mcpserver.resources import FunctionResource
 
 URI = "ui://rebut/review.html"
-UNDRAWN = ("guide", "simulate")
+UNDRAWN = ("guide", "simulate", "board", "post")
 
 
 def review_app() -> Apps:

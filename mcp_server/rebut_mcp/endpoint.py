@@ -1,6 +1,7 @@
 """Where the server may listen for HTTP, and whom it lets in. This is settled before any socket is opened."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
@@ -18,12 +19,17 @@ class UnfitEndpoint(ValueError):
     pass
 
 
+def token_variable(seat: str) -> str:
+    return f"{TOKEN_VARIABLE}_{seat.upper().replace('-', '_')}" if seat else TOKEN_VARIABLE
+
+
 @dataclass(frozen=True)
 class Endpoint:
     host: str = DEFAULT_HOST
     port: int = DEFAULT_PORT
     allowed_hosts: tuple[str, ...] = ()
     token: str | None = field(default=None, repr=False)
+    seat_tokens: Mapping[str, str | None] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if faults := self._faults():
@@ -35,6 +41,11 @@ class Endpoint:
         with suppress(ValueError):
             return ip_address(self.host).is_loopback
         return self.host.lower() == "localhost"
+
+    @property
+    def tokens(self) -> dict[str, str]:
+        """By seat. The one that has no seat is under the empty name."""
+        return {seat: x for seat, x in {"": self.token, **self.seat_tokens}.items() if x is not None}
 
     @property
     def url_host(self) -> str:
@@ -58,13 +69,23 @@ class Endpoint:
         ]
         if not 0 <= self.port <= 65535:
             faults.append(f"--port {self.port} is not from 0 to 65535")
-        if self.token is not None and not _TOKEN.fullmatch(self.token):
-            faults.append(
-                f"${TOKEN_VARIABLE} must be {LEAST_TOKEN_LENGTH} or more ASCII characters, with no spaces"
-            )
+        faults += self._token_faults()
         if not self.is_loopback and not self.allowed_hosts:
             faults.append(f"--host {self.host!r} is not loopback, so it needs an --allowed-host")
         # On loopback, another host's name means a proxy, which lets others in just as well.
-        if self.token is None and (self.allowed_hosts or not self.is_loopback):
+        if not self.tokens and (self.allowed_hosts or not self.is_loopback):
             faults.append(f"to be reached from elsewhere it needs a bearer token, in ${TOKEN_VARIABLE}")
+        return faults
+
+    def _token_faults(self) -> list[str]:
+        faults = [
+            f"${token_variable(seat)} must be {LEAST_TOKEN_LENGTH} or more ASCII characters, with no spaces"
+            for seat, token in self.tokens.items()
+            if not _TOKEN.fullmatch(token)
+        ]
+        faults += (
+            f"over HTTP --seat {seat} needs a bearer token of its own, in ${token_variable(seat)}"
+            for seat, token in self.seat_tokens.items()
+            if token is None or list(self.tokens.values()).count(token) > 1
+        )
         return faults

@@ -1,6 +1,8 @@
 """Serves the guide as prompts and resources, for the clients that show those to a person."""
 
 import json
+from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from mcp import types
@@ -12,7 +14,7 @@ from rebut import api, guide
 from rebut.calls import report_type
 from rebut.report.wording import did_you_mean
 from rebut_mcp.schemas import output_schema
-from rebut_mcp.tools import TOOLS
+from rebut_mcp.tools import Tool
 
 GUIDE = "rebut://guide"
 TOPIC = f"{GUIDE}/{{topic}}"
@@ -20,15 +22,15 @@ SCHEMA = "rebut://schema/{tool}"
 MARKDOWN = "text/markdown"
 
 
-def add_guidance(server: MCPServer[Any]) -> None:
+def add_guidance(server: MCPServer[Any], tools: Mapping[str, Tool]) -> None:
     for prompt in guide.prompts():
         _add_prompt(server, prompt)
     _add_page(server, GUIDE, "guide", api.guide().summary)
     for entry in (*guide.topics(), *guide.recipes()):
         _add_page(server, TOPIC.format(topic=entry.name), entry.name, entry.description)
     server.resource(TOPIC, name="topic", mime_type=MARKDOWN)(_topic)
-    server.resource(SCHEMA, name="schema", mime_type="application/schema+json")(_schema)
-    server.completion()(_complete)  # type: ignore[no-untyped-call]
+    _add_schemas(server, tools)
+    server.completion()(partial(_complete, tools))  # type: ignore[no-untyped-call]
 
 
 def _add_prompt(server: MCPServer[Any], prompt: guide.Prompt) -> None:
@@ -52,20 +54,23 @@ def _topic(topic: str) -> str:
     return report.text
 
 
-def _schema(tool: str) -> str:
-    """The JSON Schema of a tool's reply, to its full depth."""
-    if tool not in TOOLS:
-        raise ResourceNotFoundError(f"There is no tool `{tool}`. {did_you_mean(tool, TOOLS)}")
-    return json.dumps(output_schema(report_type(TOOLS[tool].function)))
+def _add_schemas(server: MCPServer[Any], tools: Mapping[str, Tool]) -> None:
+    @server.resource(SCHEMA, name="schema", mime_type="application/schema+json")
+    def schema(tool: str) -> str:
+        """The JSON Schema of a tool's reply, to its full depth."""
+        if tool not in tools:
+            raise ResourceNotFoundError(f"There is no tool `{tool}`. {did_you_mean(tool, tools)}")
+        return json.dumps(output_schema(report_type(tools[tool].function)))
 
 
 async def _complete(
+    tools: Mapping[str, Tool],
     reference: types.PromptReference | types.ResourceTemplateReference,
     argument: types.CompletionArgument,
     _: types.CompletionContext | None,
 ) -> types.Completion | None:
     if not isinstance(reference, types.ResourceTemplateReference) or reference.uri not in (TOPIC, SCHEMA):
         return None
-    names = TOOLS if reference.uri == SCHEMA else dict.fromkeys(entry.name for entry in guide.entries())
+    names = tools if reference.uri == SCHEMA else dict.fromkeys(entry.name for entry in guide.entries())
     fitting = [name for name in names if name.casefold().startswith(argument.value.casefold())]
     return types.Completion(values=fitting[:100], total=len(fitting), has_more=len(fitting) > 100)

@@ -2,25 +2,26 @@
 
 import socket
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from hashlib import sha256
 from hmac import compare_digest
-from typing import Any
 
 import uvicorn
-from mcp.server import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rebut_mcp.endpoint import Endpoint
+from rebut_mcp.server import RebutServer
 
 PATH = "/mcp"
 SHUTDOWN_SECONDS = 2  # a client may hold a stream open for ever
 
 
-def serve(server: MCPServer[Any], endpoint: Endpoint) -> None:
+def serve(server: RebutServer, endpoint: Endpoint) -> None:
     family = socket.AF_INET6 if ":" in endpoint.host else socket.AF_INET
     try:
         listener = socket.create_server((endpoint.host, endpoint.port), family=family)
@@ -34,18 +35,33 @@ def serve(server: MCPServer[Any], endpoint: Endpoint) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def application(server: MCPServer[Any], endpoint: Endpoint) -> ASGIApp:
+def application(server: RebutServer, endpoint: Endpoint) -> ASGIApp:
+    """Each token leads to a server of its own, which is how a connection has its seat."""
     hosts = endpoint.host_headers
     origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
-    app = server.streamable_http_app(streamable_http_path=PATH, transport_security=security)
-    return app if endpoint.token is None else _behind_token(app, endpoint.token)
+
+    def app_of(seat: str) -> Starlette:
+        own = server.for_seat(seat) if seat else server
+        return own.streamable_http_app(streamable_http_path=PATH, transport_security=security)
+
+    apps = {token: app_of(seat) for seat, token in endpoint.tokens.items()}
+    return _behind_tokens(apps) if apps else app_of("")
 
 
-def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
+def _behind_tokens(apps: dict[str, Starlette]) -> ASGIApp:
+    @asynccontextmanager
+    async def all_running(_: Starlette) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for app in apps.values():
+                await stack.enter_async_context(app.router.lifespan_context(app))
+            yield
+
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or _bears(Headers(scope=scope), token):
-            await app(scope, receive, send)
+        if scope["type"] == "lifespan":
+            await Starlette(lifespan=all_running)(scope, receive, send)
+        elif opened := [app for token, app in apps.items() if _bears(Headers(scope=scope), token)]:
+            await opened[0](scope, receive, send)
         else:
             refusal = PlainTextResponse("This needs the bearer token.", 401, {"WWW-Authenticate": "Bearer"})
             await refusal(scope, receive, send)

@@ -41,7 +41,8 @@ class Pool:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Starts a worker, which warms up while the client is still reading the list of tools."""
-        self._idle.append(await self._start())
+        if not self._idle:  # the servers of several seats share one pool
+            self._idle.append(await self._start())
         try:
             yield
         finally:
@@ -49,7 +50,7 @@ class Pool:
                 await _kill(self._idle.pop())
 
     async def call(
-        self, tool: str, arguments: dict[str, Any], timeout: float, on_progress: OnProgress
+        self, seat: str, tool: str, arguments: dict[str, Any], timeout: float, on_progress: OnProgress
     ) -> dict[str, Any]:
         """The tool's report as JSON. Cancelling this kills the worker."""
         async with self._slots:
@@ -57,7 +58,7 @@ class Pool:
             report = None
             try:
                 with anyio.fail_after(max(timeout, 0) + GRACE_SECONDS):
-                    report = await _ask(worker, [tool, arguments], on_progress)
+                    report = await _ask(worker, [seat, tool, arguments], on_progress)
             except TimeoutError:
                 return _OVERRAN.to_json()
             except (anyio.IncompleteRead, anyio.BrokenResourceError, ConnectionError):

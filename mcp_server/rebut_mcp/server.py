@@ -1,16 +1,20 @@
 """The server: reads a call's arguments, has a worker answer it, and replies with a page of the report."""
 
 import json
+import math
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import anyio
 from mcp import types
 from mcp.server import MCPServer
 from mcp.server.apps import client_supports_apps
 from mcp.server.mcpserver import Context
 
 from rebut import __version__
+from rebut.board.seats import note_presence
 from rebut.calls import report_type
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
@@ -21,29 +25,41 @@ from rebut_mcp.guidance import add_guidance
 from rebut_mcp.paging import Json, Pager
 from rebut_mcp.pool import Pool
 from rebut_mcp.schemas import input_schema, outline, output_schema
+from rebut_mcp.seat_tools import SEAT_TOOLS, instructions_for
 from rebut_mcp.tools import DEFAULT_TIMEOUT, INSTRUCTIONS, TOOLS, Tool
+from rebut_mcp.waiting import awaited_board
 from rebut_mcp.worker import VIEW
+
+HEARTBEAT_SECONDS = 30.0
 
 
 class RebutServer(MCPServer[None]):
     """Lists and calls its tools itself: the SDK's decorator would drop a misspelt argument in silence."""
 
-    def __init__(self, root: Path) -> None:
-        self._pool = Pool(root.resolve())
+    def __init__(self, root: Path, seat: str = "", pool: Pool | None = None) -> None:
+        """All that it does is done for `seat`, if one is given, which must have been taken."""
+        self._root, self._seat = root.resolve(), seat
+        self._pool = pool or Pool(self._root)
         self._pager = Pager()
-        self._tools = [describe(name, tool) for name, tool in TOOLS.items()]
+        self._tools = TOOLS | SEAT_TOOLS if seat else TOOLS
+        self._listed = [describe(name, tool) for name, tool in self._tools.items()]
+        self._last_seen = -math.inf
         super().__init__(
             "rebut",
-            instructions=INSTRUCTIONS,
+            instructions=f"{INSTRUCTIONS}\n\n{instructions_for(seat)}" if seat else INSTRUCTIONS,
             version=__version__,
             log_level="WARNING",
             extensions=[review_app()],
             lifespan=lambda _: self._pool.running(),
         )
-        add_guidance(self)
+        add_guidance(self, self._tools)
+
+    def for_seat(self, seat: str) -> "RebutServer":
+        """It shares the workers, and nothing else: no session or page of one seat is another's."""
+        return RebutServer(self._root, seat, self._pool)
 
     async def list_tools(self) -> list[types.Tool]:
-        return self._tools
+        return self._listed
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
@@ -63,12 +79,17 @@ class RebutServer(MCPServer[None]):
         )
 
     async def _answer(self, name: str, given: dict[str, Any], context: Context[None, Any] | None) -> Json:
-        if name not in TOOLS:
-            raise Refusal.of("input.argument", f"There is no tool `{name}`.", fix=did_you_mean(name, TOOLS))
+        if name not in self._tools:
+            fix = did_you_mean(name, self._tools)
+            raise Refusal.of("input.argument", f"There is no tool `{name}`.", fix=fix)
+        await self._note_presence()
         cursor = given.get("cursor")
         if isinstance(cursor, str) and self._pager.holds(cursor):
             return self._pager.page_at(cursor)
-        arguments = TOOLS[name].arguments.read(given).model_dump(exclude={"cursor"}, exclude_none=True)
+        arguments = self._tools[name].arguments.read(given).model_dump(exclude_none=True)
+        if name in SEAT_TOOLS:
+            return self._pager.first_page(await self._on_the_board(name, arguments, context))
+        cursor = arguments.pop("cursor", None)
         if context and link_of(name) and client_supports_apps(context):
             arguments[VIEW] = True
         # A report is the same every time, so one that is no longer kept is simply made again.
@@ -77,6 +98,17 @@ class RebutServer(MCPServer[None]):
         asked_for_the_run = name == "cover" or "claim" in arguments
         first_page = self._pager.first_page(report if asked_for_the_run else self._pager.abridged(report))
         return self._pager.page_at(cursor) if cursor else first_page | view
+
+    async def _on_the_board(self, name: str, arguments: Json, context: Context[None, Any] | None) -> Json:
+        if name == "board":
+            return await awaited_board(self._root, arguments, lambda given: self._run(name, given, context))
+        return await self._run(name, arguments | {"timeout": DEFAULT_TIMEOUT}, context)
+
+    async def _note_presence(self) -> None:
+        if self._seat and time.monotonic() - self._last_seen > HEARTBEAT_SECONDS:
+            self._last_seen = time.monotonic()
+            with suppress(Refusal):  # a call that needs the ledger will say what is wrong with it
+                await anyio.to_thread.run_sync(note_presence, self._root, self._seat)
 
     async def _run(self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None) -> Json:
         started = time.monotonic()
@@ -89,7 +121,8 @@ class RebutServer(MCPServer[None]):
                     message = f"{expanded:,} of {found:,} bytes read"
                 await context.report_progress(round(time.monotonic() - started, 3), message=message)
 
-        return await self._pool.call(name, arguments, arguments.get("timeout", DEFAULT_TIMEOUT), on_progress)
+        timeout = arguments.get("timeout", DEFAULT_TIMEOUT)
+        return await self._pool.call(self._seat, name, arguments, timeout, on_progress)
 
 
 def describe(name: str, tool: Tool) -> types.Tool:

@@ -134,7 +134,7 @@ class Guide(Paged):
 @dataclass(frozen=True)
 class Tool:
     function: Callable[..., Report]
-    arguments: type[Paged]
+    arguments: type[Arguments]
     read_only: bool = True
 
 

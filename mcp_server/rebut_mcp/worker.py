@@ -1,7 +1,7 @@
 """A process that answers the server's calls one at a time, so that a search can be killed.
 
-Both ways it speaks lines of JSON. A request is `[tool, arguments]`. The answer is any number of
-`{"progress": [expanded, found]}`, and then `{"report": ...}`.
+Both ways it speaks lines of JSON. A request is `[seat, tool, arguments]`. The answer is any number
+of `{"progress": [expanded, found]}`, and then `{"report": ...}`.
 """
 
 import json
@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from rebut import api
+from rebut.board.seats import seated
 from rebut.calls import Options, keywords_of
 from rebut.report.reports import Report
 from rebut.report.unfinished import crashed
@@ -35,9 +36,10 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         self._answer("check", {"source": WARM_UP, "progress": None})  # loads the grammar and the engines
         while True:
-            tool, arguments = json.loads(self._queue.get())
+            seat, tool, arguments = json.loads(self._queue.get())
             is_drawn = arguments.pop(VIEW, False)
-            report = self._answer(tool, arguments)
+            with seated(seat):
+                report = self._answer(tool, arguments)
             self._send({"report": report.to_json() | (self._view(report, arguments) if is_drawn else {})})
 
     def _listen(self) -> None:
@@ -48,8 +50,10 @@ class Worker:
 
     def _answer(self, tool: str, arguments: dict[str, Any]) -> Report:
         function = getattr(api, tool)
-        if "root" in keywords_of(function):
-            arguments = {"progress": self._progress, **arguments, "root": self._root}
+        if "progress" in (keywords := keywords_of(function)):
+            arguments = {"progress": self._progress, **arguments}
+        if "root" in keywords:
+            arguments = {**arguments, "root": self._root}
         self._last_told = time.monotonic()
         try:
             report: Report = function(**arguments)

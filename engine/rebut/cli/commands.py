@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option, Typer
 from rebut import __version__, api
 from rebut.calls import Options, SearchOptions
 from rebut.cli import plans
+from rebut.cli.board_command import board
 from rebut.cli.design_command import design_command
 from rebut.cli.diff_command import diff
 from rebut.cli.export_command import export
@@ -201,6 +202,7 @@ def propose(
 
 
 app.add_typer(plans.app)
+app.command()(board)
 app.command()(export)
 app.command()(diff)
 app.command()(fmt)

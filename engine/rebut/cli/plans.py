@@ -32,6 +32,7 @@ def review(
     html: PageOption = None,
 ) -> None:
     """List the plans and escalations that wait, or show one plan."""
+    from rebut.board.planning import with_clashes
     from rebut.plans.approval import deciding
 
     def ask(project: Project) -> Report:
@@ -39,7 +40,7 @@ def review(
             raise Refusal.of("input.argument", "Give a plan or `--reset`, not both.")
         if reset:
             return deciding.reset(project, reset, _confirmation(root))
-        return deciding.show(project, plan) if plan else deciding.overview(project)
+        return with_clashes(deciding.show(project, plan), project) if plan else deciding.overview(project)
 
     _answer(lambda project: with_review_page(html, project, ask), as_json, root)
 
@@ -48,13 +49,18 @@ def review(
 def approve(
     plan: PlanId = None,
     sign: Annotated[Path | None, Option(metavar="KEY", help="Sign the receipt with this SSH key.")] = None,
+    overrule: Annotated[
+        str | None, Option(metavar="REASON", help="Go ahead without the seats' signatures, on the record.")
+    ] = None,
     root: Root = Path(),
     as_json: Format = None,
 ) -> None:
     """Show a plan, ask for confirmation, and write it."""
-    from rebut.plans.approval import deciding
+    from rebut.board.planning import approve_among_seats
 
-    _answer(lambda project: deciding.approve(project, plan, sign, _confirmation(root)), as_json, root)
+    _answer(
+        lambda project: approve_among_seats(project, plan, sign, _confirmation(root), overrule), as_json, root
+    )
 
 
 @app.command()
@@ -70,8 +76,23 @@ def reject(
     _answer(lambda project: deciding.reject(project, plan, why), as_json, root)
 
 
+@app.command()
+def retire(
+    seat: Annotated[str, Argument(metavar="SEAT", help="The seat's name.")],
+    why: Annotated[str, Option(metavar="TEXT", help="The reason, for the record.")] = "",
+    root: Root = Path(),
+    as_json: Format = None,
+) -> None:
+    """End an agent's seat for good, and free what it claims."""
+    from rebut.board.planning import retire_seat
+
+    _answer(lambda project: retire_seat(project, seat, why, _confirmation(root)), as_json, root)
+
+
 def _answer(ask: Callable[[Project], Report], as_json: bool | None, root: Path) -> NoReturn:
-    answer(lambda: ask(opened(root)), as_json, root)
+    from rebut.board.planning import kept_up
+
+    answer(lambda: ask(kept_up(opened(root))), as_json, root)
 
 
 def _confirmation(root: Path) -> Callable[[Report, str], bool]:

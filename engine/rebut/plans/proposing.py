@@ -15,7 +15,8 @@ from rebut.report.refusals import Refusal
 from rebut.report.verdicts import Verdict
 
 
-def propose(project: Project, path: str, patch: Patch, limits: Limits) -> PatchReport:
+def propose(project: Project, path: str, patch: Patch, limits: Limits, author: str = "") -> Derivation:
+    """`author` is the seat that proposes it, if any."""
     if patch.base:
         patch = replace(patch, base=commit_of(project.root, patch.base))
     derivation, ledger = derive(project, path, patch, limits), Ledger(project.root)
@@ -29,10 +30,12 @@ def propose(project: Project, path: str, patch: Patch, limits: Limits) -> PatchR
         stopped = _rejected(ledger, report.plan.id)
     if stopped:
         findings = (*stopped, *report.findings)
-        return replace(report, verdict=Verdict.FAIL, summary=stopped[0].message, findings=findings, plan=None)
+        report = replace(
+            report, verdict=Verdict.FAIL, summary=stopped[0].message, findings=findings, plan=None
+        )
     if report.plan:
-        ledger.record_plan(path, patch, report.plan, aims)
-    return report
+        ledger.record_plan(path, patch, report.plan, aims, author)
+    return replace(derivation, report=report)
 
 
 def rehearse(project: Project, source: str, patch: Patch, limits: Limits) -> PatchReport:

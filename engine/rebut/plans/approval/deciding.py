@@ -6,14 +6,18 @@ from pathlib import Path
 
 from rebut.checking import approved_sources
 from rebut.explore.limits import Limits
+from rebut.plans.approval.consent import Say, blocking, says_in, with_consent
 from rebut.plans.approval.ledger import Entry, Ledger
 from rebut.plans.approval.receipts import receipt_files
+from rebut.plans.approval.records import PERSON, Holding, Stance
+from rebut.plans.approval.store import reading, writing
 from rebut.plans.approval.writing import sole_writer, write_all
 from rebut.plans.deriving import Derivation, derive
+from rebut.plans.footprints import footprint
 from rebut.project.files import Project
 from rebut.report.patches import PatchReport, ReviewReport
 from rebut.report.refusals import Refusal
-from rebut.report.reports import Report
+from rebut.report.reports import Report, to_json
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import counted, did_you_mean
 
@@ -31,20 +35,35 @@ def overview(project: Project) -> ReviewReport:
 
 
 def show(project: Project, plan: str) -> PatchReport:
-    return _derived_again(project, Ledger(project.root).entry(plan)).report
+    entry = Ledger(project.root).entry(plan)
+    derivation = _derived_again(project, entry)
+    return with_consent(derivation.report, _says(project, entry, derivation))
 
 
-def approve(project: Project, plan: str | None, key: Path | None, confirm: Confirm) -> ReviewReport:
-    """The ledger is not trusted: what is shown is derived from the files, and so is what is written."""
+def approve(
+    project: Project, plan: str | None, key: Path | None, confirm: Confirm, overrule: str | None = None
+) -> ReviewReport:
+    """The ledger is not trusted: what is shown is derived from the files, and so is what is written.
+
+    `overrule` is the reason to go ahead although seats have not signed, or have objected.
+    """
     ledger = Ledger(project.root)
     entry = ledger.entry(plan)
-    report, plan = _derived_again(project, entry).report, entry.status.id
+    derivation, plan = _derived_again(project, entry), entry.status.id
+    report, says = derivation.report, _says(project, entry, derivation)
     assert report.plan
-    if not confirm(report, f"weaken {plan}" if report.plan.weakenings else "yes"):
+    overruled = _overruled(plan, says, overrule)
+    verbs = ["overrule"] * bool(overruled) + ["weaken"] * bool(report.plan.weakenings)
+    if not confirm(with_consent(report, says), f"{' and '.join(verbs)} {plan}" if verbs else "yes"):
         raise Refusal.of("patch.unconfirmed", f"Plan {plan} was not confirmed. Nothing was changed.")
-    receipt = receipt_files(project, entry.status.path, report.digest, report.plan, key)
-    with sole_writer(project.root):
-        derivation = _derived_again(project, replace(entry, status=ledger.entry(plan).status))
+    consent = _on_record(entry, says, overrule if overruled else None)
+    receipt = receipt_files(project, entry.status.path, report.digest, report.plan, key, consent)
+    with sole_writer(project.root):  # which keeps seats from posting, too
+        entry = ledger.entry(plan)
+        derivation = _derived_again(project, entry)
+        _require_consent(plan, [one for one in _says(project, entry, derivation) if one not in overruled])
+        if overrule and overruled:
+            _record_overruling(project, entry, overruled, overrule)
         files = derivation.files | approved_sources(derivation.judgement.change.after.checked) | receipt
         write_all(project.root, plan, {project.name(name): data for name, data in files.items()})
     summary = f"Plan {plan} is applied. Commit what was written, the receipt included."
@@ -61,7 +80,7 @@ def reject(project: Project, plan: str | None, why: str) -> ReviewReport:
     ledger = Ledger(project.root)
     with sole_writer(project.root):
         entry = ledger.entry(plan)
-        _require_open(entry)
+        _require_unapproved(entry)
         ledger.decide(entry.status.id, "rejected", why)
     rejected = replace(entry.status, status="rejected", why=why)
     return ReviewReport(verdict=Verdict.PASS, summary=f"Plan {rejected.id} is rejected.", plans=(rejected,))
@@ -82,19 +101,53 @@ def reset(project: Project, obligation: str, confirm: Confirm) -> ReviewReport:
     return ReviewReport(verdict=Verdict.PASS, summary=f"{obligation} may be attempted again.")
 
 
-def _require_open(entry: Entry) -> None:
+def _says(project: Project, entry: Entry, derivation: Derivation) -> list[Say]:
+    with reading(project.root) as store:
+        watched = [one.path for one in store.all(Holding)]
+    touches = footprint(derivation, entry.status.path, watched, Limits())
+    with reading(project.root) as store:
+        return says_in(store, entry.proposal, touches)
+
+
+def _require_consent(plan: str, says: list[Say]) -> None:
+    fix = f"Wait for the signature, or run `rebut approve {plan} --overrule REASON`."
+    if findings := blocking(plan, says, fix=fix):
+        raise Refusal(*findings)
+
+
+def _overruled(plan: str, says: list[Say], reason: str | None) -> list[Say]:
+    if reason is None:
+        _require_consent(plan, says)
+    elif not reason.strip():
+        raise Refusal.of("input.argument", "`--overrule` is blank.", fix="Give the reason, for the record.")
+    return [one for one in says if one.blocks]
+
+
+def _record_overruling(project: Project, entry: Entry, overruled: list[Say], reason: str) -> None:
+    with writing(project.root) as store:
+        for one in overruled:
+            store.put(Stance(entry.proposal.fingerprint, one.seat, "overruled", reason))
+            store.log(PERSON, "overrule", f"{entry.status.id} {one.seat}", reason)
+
+
+def _on_record(entry: Entry, says: list[Say], overrule: str | None) -> dict[str, object]:
+    record = {"author": entry.proposal.author, "seats": to_json(says), "overruled": overrule}
+    return {name: value for name, value in record.items() if value}
+
+
+def _require_unapproved(entry: Entry) -> None:
     if entry.status.status == "approved":
         raise Refusal.of("patch.conflict", f"Plan {entry.status.id} has already been approved.")
 
 
 def _derived_again(project: Project, entry: Entry) -> Derivation:
-    _require_open(entry)
+    _require_unapproved(entry)
     try:
         derivation = derive(project, entry.status.path, entry.patch, Limits())
         plan, outcome = derivation.report.plan, derivation.report.summary
     except Refusal as refusal:
         plan, outcome = None, refusal.findings[0].message
-    if plan and (plan.id, plan.fingerprint) == (entry.status.id, entry.fingerprint):
+    if plan and (plan.id, plan.fingerprint) == (entry.status.id, entry.proposal.fingerprint):
         return derivation
     message = f"The design, or Rebut, has changed since plan {entry.status.id} was made."
     raise Refusal.of("patch.conflict", message if plan else f"{message} {outcome}", fix="Propose it again.")

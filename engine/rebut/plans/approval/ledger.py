@@ -1,76 +1,45 @@
 """The plans that wait or were decided, and the failed attempts, of each of a user's projects."""
 
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from rebut.plans.approval.state import project_key, state_folder
+from rebut.plans.approval.consent import hindrance, says_in
+from rebut.plans.approval.records import PERSON, Attempt, Check, Proposal, Stance, Touch
+from rebut.plans.approval.store import Store, reading, writing
 from rebut.plans.patches import Patch
 from rebut.report.patches import Escalation, Plan, PlanStatus
 from rebut.report.refusals import Refusal
 from rebut.report.reports import to_json
 from rebut.report.wording import did_you_mean, listing
 
-VERSION = 1
 MOST_ATTEMPTS = 5
 MOST_SHOWN = 5
-PATIENCE = 30.0  # seconds, for another process's transaction
-
-_SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS plans (
-  project TEXT, id TEXT, path TEXT, fingerprint TEXT, weakens INTEGER, patch TEXT, status TEXT, why TEXT,
-  PRIMARY KEY (project, id));
-CREATE TABLE IF NOT EXISTS attempts (
-  project TEXT, path TEXT, obligation TEXT, declared INTEGER, account TEXT);
-PRAGMA user_version = {VERSION};
-"""
 
 
 @dataclass(frozen=True)
 class Entry:
     status: PlanStatus
-    fingerprint: str
+    proposal: Proposal
     patch: Patch
 
 
 class Ledger:
     def __init__(self, root: Path) -> None:
-        self._project = project_key(root)
-        self._file = state_folder() / "ledger.sqlite3"
+        self._root = root
 
     def entries(self) -> list[Entry]:
-        """The latest first."""
-        query = "SELECT id, status, path, weakens, why, fingerprint, patch FROM plans WHERE project = ?"
-        entries = []
-        for id_, status, path, weakens, why, fingerprint, stored in self._rows(
-            f"{query} ORDER BY rowid DESC"
-        ):
-            patch = Patch.read({"ops": []} | json.loads(stored))
-            shown = PlanStatus(
-                id=id_, status=status, path=path, intent=patch.intent, weakens=bool(weakens) or None, why=why
-            )
-            entries.append(Entry(shown, fingerprint, patch))
-        return entries
+        """The latest first. A plan that was withdrawn or replaced is no longer among them."""
+        with reading(self._root) as store:
+            return list(filter(None, (_entry(store, one) for one in reversed(store.all(Proposal)))))
 
     def entry(self, prefix: str | None) -> Entry:
-        """The plan whose id starts so, or without a `prefix` the only one that waits."""
-        entries = self.entries()
-        waiting = [one for one in entries if one.status.status == "waiting"]
-        found = [one for one in entries if one.status.id.startswith(prefix)] if prefix else waiting
-        if len(found) == 1:
-            return found[0]
-        if found:
-            fix = f"Name one: {listing((one.status.id for one in found), 'or')}."
-            raise Refusal.of("input.argument", "Several plans could be meant.", fix=fix)
-        fix = did_you_mean(prefix or "", (one.status.id for one in waiting))
-        message = f"This project has no plan `{prefix}`." if prefix else "No plan waits in this project."
-        raise Refusal.of(
-            "input.argument", message, fix=fix or "Run this in the project's root, or give `--root`."
-        )
+        with reading(self._root) as store:
+            entry = _entry(store, plan_meant(store, prefix))
+        assert entry
+        return entry
 
     def statuses(self, path: str) -> tuple[PlanStatus, ...]:
         """Of the design at `path`: the latest plans that wait, and the latest that were decided."""
@@ -81,38 +50,32 @@ class Ledger:
     def escalated(self, path: str) -> tuple[str, ...]:
         return tuple(one.obligation for one in self.escalations() if one.path == path)
 
-    def record_plan(self, path: str, patch: Patch, plan: Plan, settled: Iterable[str]) -> None:
+    def record_plan(self, path: str, patch: Patch, plan: Plan, settled: Iterable[str], author: str) -> None:
         """A plan ends the attempts at what it has `settled`, and those that declared no aim."""
-        row = (
-            self._project,
-            plan.id,
-            path,
-            plan.fingerprint,
-            bool(plan.weakenings),
-            json.dumps(to_json(patch)),
-        )
-        with self._connection() as database:
-            database.execute("INSERT OR REPLACE INTO plans VALUES (?, ?, ?, ?, ?, ?, 'waiting', '')", row)
-            database.executemany(
-                "DELETE FROM attempts WHERE project = ? AND path = ? AND (obligation = ? OR NOT declared)",
-                [(self._project, path, obligation) for obligation in ["", *settled]],
-            )
+        with writing(self._root) as store:
+            if offer(store, path, patch, plan, author):
+                store.log(author or PERSON, "propose", plan.id)
+            store.drop(Attempt, path=path, declared=False)
+            for obligation in settled:
+                store.drop(Attempt, path=path, obligation=obligation)
 
     def decide(self, plan: str, status: Literal["approved", "rejected"], why: str = "") -> None:
-        with self._connection() as database:
-            query = "UPDATE plans SET status = ?, why = ? WHERE project = ? AND id = ?"
-            database.execute(query, (status, why, self._project, plan))
+        with writing(self._root) as store:
+            proposal = store.one(Proposal, id=plan)
+            if proposal and (proposal.status, proposal.why) != (status, why):
+                conclude(store, replace(proposal, status=status, why=why))
+                store.log(PERSON, "approve" if status == "approved" else "reject", plan, why)
 
     def record_attempt(self, path: str, obligations: Iterable[str], declared: bool, account: str) -> None:
-        with self._connection() as database:
-            rows = [(self._project, path, obligation, declared, account) for obligation in obligations]
-            database.executemany("INSERT INTO attempts VALUES (?, ?, ?, ?, ?)", rows)
+        with writing(self._root) as store:
+            for obligation in obligations:
+                store.put(Attempt(path, obligation, declared, account))
 
     def escalations(self) -> list[Escalation]:
         histories: dict[tuple[str, str], list[str]] = {}
-        query = "SELECT path, obligation, account FROM attempts WHERE project = ? ORDER BY rowid"
-        for path, obligation, account in self._rows(query):
-            histories.setdefault((path, obligation), []).append(account)
+        with reading(self._root) as store:
+            for one in store.all(Attempt):
+                histories.setdefault((one.path, one.obligation), []).append(one.account)
         return [
             Escalation(obligation=obligation, path=path, attempts=tuple(attempts))
             for (path, obligation), attempts in histories.items()
@@ -120,29 +83,76 @@ class Ledger:
         ]
 
     def reset(self, escalation: Escalation) -> None:
-        with self._connection() as database:
-            query = "DELETE FROM attempts WHERE project = ? AND path = ? AND obligation = ?"
-            database.execute(query, (self._project, escalation.path, escalation.obligation))
+        with writing(self._root) as store:
+            store.drop(Attempt, path=escalation.path, obligation=escalation.obligation)
 
-    def _rows(self, query: str) -> list[sqlite3.Row]:
-        if not self._file.exists():
-            return []
-        with self._connection() as database:
-            return database.execute(query, (self._project,)).fetchall()
 
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._file, PATIENCE)) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > VERSION:
-                    message = f"The ledger is of version {version}, and this Rebut reads up to {VERSION}."
-                    raise Refusal.of("patch.storage", message, fix="Upgrade Rebut.")
-                if not version:
-                    database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-                yield database
-        except (OSError, sqlite3.Error) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            fix = "Free some space, or set REBUT_STATE_DIR to a folder that can be written."
-            raise Refusal.of("patch.storage", f"Cannot use the ledger: {cause}.", fix=fix) from None
+def offer(store: Store, path: str, patch: Patch, plan: Plan, author: str) -> bool:
+    """Makes a plan the latest that waits, and says whether it is new. If not, it keeps its author."""
+    known = store.one(Proposal, id=plan.id, status="waiting")
+    stored = json.dumps(to_json(patch))
+    store.drop(Proposal, id=plan.id)
+    store.put(
+        known or Proposal(plan.id, path, plan.fingerprint, bool(plan.weakenings), stored, author=author)
+    )
+    return not known
+
+
+def conclude(store: Store, plan: Proposal) -> None:
+    """Stores a plan that no longer waits. A person may yet approve one that they rejected."""
+    store.put(plan)
+    store.drop(Touch, plan=plan.id)
+    store.drop(Check, plan=plan.id)
+    store.drop(Check, other=plan.id)
+    if plan.status != "rejected":
+        store.drop(Stance, fingerprint=plan.fingerprint)
+
+
+def patch_of(plan: Proposal) -> Patch:
+    return Patch.read({"ops": []} | json.loads(plan.patch))
+
+
+def plan_meant(store: Store, prefix: str | None) -> Proposal:
+    """The plan whose id or fingerprint starts so, or without a `prefix` the only one that waits."""
+    plans = store.all(Proposal)[::-1]
+    waiting = [one for one in plans if one.status == "waiting"]
+    start = f"sha256:{(prefix or '').removeprefix('sha256:')}"
+    found = [one for one in plans if one.fingerprint.startswith(start)] if prefix else waiting
+    if len(found) == 1:
+        return _still_offered(found[0], {one.id: one for one in plans})
+    if found:
+        fix = f"Name one: {listing((one.id for one in found), 'or')}."
+        raise Refusal.of("input.argument", "Several plans could be meant.", fix=fix)
+    fix = did_you_mean(prefix or "", (one.id for one in waiting))
+    message = f"This project has no plan `{prefix}`." if prefix else "No plan waits in this project."
+    raise Refusal.of(
+        "input.argument", message, fix=fix or "Run this in the project's root, or give `--root`."
+    )
+
+
+def _still_offered(plan: Proposal, plans: dict[str, Proposal]) -> Proposal:
+    if plan.status == "withdrawn":
+        raise Refusal.of("patch.conflict", f"Plan {plan.id} was withdrawn by {plan.author}.")
+    if plan.status != "replaced":
+        return plan
+    latest = plan
+    while latest.status == "replaced":  # a successor is always one that waited at the time, so this ends
+        latest = plans[latest.why]
+    message = f"The design has changed since plan {plan.id} was made, and its signatures have lapsed."
+    raise Refusal.of("patch.conflict", message, fix=f"It was checked again, and is now plan {latest.id}.")
+
+
+def _entry(store: Store, plan: Proposal) -> Entry | None:
+    if plan.status == "withdrawn" or plan.status == "replaced":
+        return None
+    patch = patch_of(plan)
+    hindered = plan.status == "waiting" and hindrance(says_in(store, plan))
+    status = PlanStatus(
+        id=plan.id,
+        status=plan.status,
+        path=plan.path,
+        intent=patch.intent,
+        weakens=bool(plan.weakens) or None,
+        why=f"It {hindered}." if hindered else plan.why,
+    )
+    return Entry(status, plan, patch)

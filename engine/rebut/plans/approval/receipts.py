@@ -4,6 +4,7 @@ import hashlib
 import json
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +39,10 @@ def hash_of(signers: bytes | None) -> str:
     return "" if signers is None else f"sha256:{hashlib.sha256(signers).hexdigest()}"
 
 
-def receipt_files(project: Project, path: str, base: str, plan: Plan, key: Path | None) -> dict[str, bytes]:
+def receipt_files(
+    project: Project, path: str, base: str, plan: Plan, key: Path | None, consent: Mapping[str, object]
+) -> dict[str, bytes]:
+    """`consent` tells what seats said of the plan, where any had a say."""
     content = {
         "version": VERSION,
         "engine": __version__,
@@ -52,6 +56,7 @@ def receipt_files(project: Project, path: str, base: str, plan: Plan, key: Path 
         "intent": plan.intent,
         "weakenings": to_json(plan.weakenings),
         "obligations": to_json(plan.obligations),
+        **consent,
     }
     data, name = (
         (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode(),
