@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from rebut.behaviour import proofs
 from rebut.behaviour.coverage import machine_result, never_fired
-from rebut.behaviour.exploration import Explorer
 from rebut.behaviour.inquiry import GaveUp, Inquiry
 from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
 from rebut.behaviour.ranges import range_errors
-from rebut.behaviour.table import needs_edges
+from rebut.behaviour.reductions import Reducer, left_out_of_all
 from rebut.behaviour.trial import Trial
 from rebut.explore.limits import Limits
 from rebut.lang.machines import Machine
@@ -52,7 +51,7 @@ def check_claims(
     results: Results,
 ) -> None:
     shares_edges = any(claim.kind in _ON_THE_OWN_GRAPH for claim in claims)
-    explorer = Explorer(machine, limits, keep_edges=shares_edges)
+    explorer = Reducer(machine, limits, keep_edges=shares_edges)
     assumed = (*machine.chart.assumptions, *assumptions)
     outcomes = [_claim_outcome(explorer, claim, assumed) for claim in claims]
     witnessed = all(
@@ -61,21 +60,22 @@ def check_claims(
     own = explorer.own(glance=witnessed)
     passed = any(one.result.verdict is Verdict.PASS for one in outcomes)
     # A claim may hold only because part of the design is dead, which its author should get to see.
-    dead = never_fired(own) if passed else ()
-    results.machines.append(replace(machine_result(own, answered_early=witnessed), never_fired=dead))
+    dead = never_fired(own) if passed and own.has_every_step else ()
+    seen = explorer.described(machine_result(own, answered_early=witnessed), own)
+    results.machines.append(replace(seen, never_fired=dead))
     for outcome in outcomes:
         results.add(outcome)
     results.note(*range_errors(own))
 
 
-def _claim_outcome(explorer: Explorer, claim: Claim, assumptions: tuple[Assumption, ...]) -> Outcome:
+def _claim_outcome(explorer: Reducer, claim: Claim, assumptions: tuple[Assumption, ...]) -> Outcome:
     if claim.kind in (PROSE, EXTERNAL):
         result = ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE)
         return Outcome(replace(result, unchecked="prose" if claim.kind == PROSE else "external"))
     outcomes = []
     for goal in claim.goals:
         try:
-            outcomes.append(proofs.reported(claim, _try(explorer, goal, assumptions)))
+            outcomes.append(proofs.reported(claim, _try(explorer, claim, goal, assumptions)))
         except GaveUp as reason:
             outcomes.append(given_up(claim, reason))
         if outcomes[-1].result.verdict is Verdict.FAIL:
@@ -88,17 +88,17 @@ def _claim_outcome(explorer: Explorer, claim: Claim, assumptions: tuple[Assumpti
     chosen = next(one for one in meaningful if one.result.verdict is verdict)
     assumes = tuple(dict.fromkeys(text for one in meaningful for text in one.result.assumes))
     result = proofs.with_all_proofs(chosen.result, [one.result for one in meaningful])
-    return with_known(replace(chosen, result=replace(result, assumes=assumes)), claim)
+    result = replace(result, assumes=assumes, left_out=left_out_of_all([one.result for one in meaningful]))
+    return with_known(replace(chosen, result=result), claim)
 
 
-def _try(explorer: Explorer, goal: Goal, assumptions: tuple[Assumption, ...]) -> Trial:
+def _try(explorer: Reducer, claim: Claim, goal: Goal, assumptions: tuple[Assumption, ...]) -> Trial:
     """Searches no further than it takes to know all that will be reported."""
     machine = explorer.machine
     inquiry = Inquiry(goal, observe(machine.chart, machine.system, goal))
     failure, attempt = None, proofs.Attempt(explorer)
-    for exploration in explorer.rounds(inquiry.observed.system, needs_edges(goal.kind)):
-        searched = explorer.with_edges(exploration) if needs_edges(goal.kind) else exploration
-        trial = Trial(inquiry, searched, assumptions)
+    for trial in explorer.trials(claim, inquiry, assumptions):
+        exploration = trial.exploration
         if trial.judgement.verdict is not Verdict.FAIL:
             if not failure and (solved := attempt.early(trial)):
                 return solved
@@ -106,9 +106,8 @@ def _try(explorer: Explorer, goal: Goal, assumptions: tuple[Assumption, ...]) ->
         if goal.kind == "cover" or exploration.is_overdue:
             return failure or trial
         # Modality and cut sets need the edges, and time may run out before a second search gets as far.
-        detailed = (
-            trial if searched.space.edges else replace(trial, exploration=explorer.with_edges(searched))
-        )
+        searched = explorer.with_edges(exploration)
+        detailed = trial if searched is exploration else replace(trial, exploration=searched)
         if detailed.judgement.verdict is not Verdict.FAIL:
             return failure or trial
         failure = detailed

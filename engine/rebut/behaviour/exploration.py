@@ -1,6 +1,6 @@
 """A machine's state space, searched as far as a question needs and read as a rule allows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -12,9 +12,10 @@ from rebut.behaviour.rules import Rule
 from rebut.explore import interpreter
 from rebut.explore.graphs import StateGraph
 from rebut.explore.limits import Limits
+from rebut.explore.reductions import Reduction
 from rebut.explore.search import Search
 from rebut.explore.space import NOWHERE, UNDEFINED, Mask, Space, Stop
-from rebut.explore.traces import Hop, Move, Run, replay, tell
+from rebut.explore.traces import Course, Hop, Move, Run, replay, tell
 from rebut.lang.machines import Machine
 from rebut.model.chart import Assumption, Chart
 from rebut.model.marks import Doubt, Halt
@@ -28,10 +29,23 @@ GLANCE = 200_000
 
 
 class Exploration:
-    def __init__(self, chart: Chart, space: Space, start_halts: Iterable[Label], limits: Limits) -> None:
-        self.chart, self.space, self.limits = chart, space, limits
+    """The space is that of the last of `reductions`, and runs are told of the system before the first."""
+
+    def __init__(
+        self,
+        chart: Chart,
+        space: Space,
+        start_halts: Iterable[Label],
+        limits: Limits,
+        reductions: Sequence[Reduction] = (),
+    ) -> None:
+        self.chart, self.space, self.limits, self.reductions = chart, space, limits, reductions
+        self.sorts = tuple(name for one in reductions for name in one.sorts)
+        self.left_out = tuple(name for one in reductions for name in one.left_out)
+        self.has_every_step = all(one.has_every_step for one in reductions)
+        self.with_edges: Exploration | None = None
         self.start_halts = list(start_halts)
-        self._replayed: dict[Run, list[Move]] = {}
+        self._replayed: dict[Run, Course] = {}
         self._truths: dict[Term, NDArray[np.int8]] = {}
 
     @cached_property
@@ -125,12 +139,18 @@ class Exploration:
         return Run(number, tuple(reversed(hops)))
 
     def moves(self, run: Run) -> list[Move]:
-        if run not in self._replayed:
-            self._replayed[run] = replay(self.space, run)
-        return self._replayed[run]
+        return self._course(run).moves
 
     def trace(self, run: Run) -> Trace:
-        return tell(self.chart, self.space.configurations[run.start], self.moves(run), run.loop_from)
+        return tell(self.chart, *self._course(run))
+
+    def _course(self, run: Run) -> Course:
+        if run not in self._replayed:
+            course = Course(self.space.configurations[run.start], replay(self.space, run), run.loop_from)
+            for reduction in reversed(self.reductions):
+                course = reduction.lift(course)
+            self._replayed[run] = course
+        return self._replayed[run]
 
     def view(self, rule: Rule, assumptions: Iterable[Assumption] = ()) -> "View":
         return View(self, rule, tuple(assumptions))
@@ -228,50 +248,94 @@ class View:
         return replace(run.then(*self.exploration.hops(back[1])), loop_from=len(run.hops) - 1)
 
 
+class Rounds:
+    """One search: a glance, and then, if that was not all there is, as much as the limits allow."""
+
+    def __init__(
+        self,
+        chart: Chart,
+        system: TransitionSystem,
+        limits: Limits,
+        keep_edges: bool,
+        reductions: Sequence[Reduction] = (),
+    ) -> None:
+        self._chart, self._limits, self.reductions = chart, limits, reductions
+        self._system = reductions[-1].system if reductions else system
+        self.glance_size = min(GLANCE, limits.max_states)
+        self._wants_edges = keep_edges
+        self.latest: Exploration | None = None
+        self.is_final = False
+
+    def __iter__(self) -> Iterator[Exploration]:
+        yield self.glance()
+        if not self.is_final:
+            yield self.full()
+
+    @property
+    def keep_edges(self) -> bool:
+        return self._wants_edges or self._system.has_unknowns
+
+    def glance(self) -> Exploration:
+        """At least a glance: all that has been searched so far."""
+        if self.latest is None:
+            self.latest = self._run(GLANCE)
+            space = self.latest.space
+            self.is_final = space.stop is not Stop.STATES or len(space) >= self._limits.max_states
+        return self.latest
+
+    def full(self) -> Exploration:
+        if self.latest is None or not self.is_final:
+            self.latest, self.is_final = self._run(None), True
+        return self.latest
+
+    def adopt(self, whole: Exploration) -> None:
+        """Takes a whole space in place of searching. A witness may depend on whether there are edges."""
+        self.latest, self.is_final = whole, True
+        if not self.keep_edges:
+            self.latest = Exploration(
+                self._chart, replace(whole.space, edges=None), whole.start_halts, self._limits
+            )
+            self.latest.with_edges = whole
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self._system, self._limits, self.keep_edges)
+
+    def _run(self, max_states: int | None) -> Exploration:
+        space = self._search.run(max_states)
+        return Exploration(self._chart, space, self._search.start_halts, self._limits, self.reductions)
+
+
 class Explorer:
     """Searches a machine and its observers. The claims that need no observer share one search."""
 
     def __init__(self, machine: Machine, limits: Limits, keep_edges: bool) -> None:
-        self.machine, self.limits = machine, limits
-        self._search = self._new_search(machine.system, keep_edges, limits)
-        self._own: Exploration | None = None
-        self._own_is_final = False
+        self.machine, self.limits, self._keep_edges = machine, limits, keep_edges
+        self.own_rounds = self.new_rounds(machine.system, keep_edges)
 
-    def rounds(self, system: TransitionSystem, keep_edges: bool) -> Iterator[Exploration]:
-        """A glance, and then, if that was not all there is, the full search."""
-        if system is self.machine.system:
-            yield self.own(glance=True)
-            if not self._own_is_final:
-                yield self.own(glance=False)
-            return
-        search = self._new_search(system, keep_edges, self.limits)
-        yield (first := self._run(search, GLANCE))
-        if self._is_only_a_glance(first):
-            yield self._run(search, None)
+    def rounds(self, system: TransitionSystem, keep_edges: bool) -> Rounds:
+        return self.own_rounds if system is self.machine.system else self.new_rounds(system, keep_edges)
+
+    def new_rounds(
+        self, system: TransitionSystem, keep_edges: bool, reductions: Sequence[Reduction] = ()
+    ) -> Rounds:
+        return Rounds(self.machine.chart, system, self.limits, keep_edges, reductions)
 
     def own(self, glance: bool) -> Exploration:
         """The machine without observers: at least a glance at it, or else as much as the limits allow."""
-        if self._own is None or not (glance or self._own_is_final):
-            self._own = self._run(self._search, GLANCE if glance else None)
-            self._own_is_final = not glance or not self._is_only_a_glance(self._own)
-        return self._own
+        return self.own_rounds.glance() if glance else self.own_rounds.full()
 
     def with_edges(self, exploration: Exploration) -> Exploration:
         """The same configurations again, if the first search did not keep their edges."""
         space = exploration.space
         if space.edges:
             return exploration
-        limits = replace(self.limits, max_states=len(space))
-        again = self._run(self._new_search(space.system, True, limits), None)
-        if exploration is self._own and len(again.space) == len(space) and again.space.stop == space.stop:
-            self._own = again
+        if (again := exploration.with_edges) is None:
+            search = Search(space.system, replace(self.limits, max_states=len(space)), keep_edges=True)
+            again = Exploration(
+                exploration.chart, search.run(), search.start_halts, self.limits, exploration.reductions
+            )
+        is_the_same = len(again.space) == len(space) and again.space.stop == space.stop
+        if exploration is self.own_rounds.latest and is_the_same:
+            self.own_rounds.latest = again
         return again
-
-    def _is_only_a_glance(self, exploration: Exploration) -> bool:
-        return exploration.space.stop is Stop.STATES and len(exploration.space) < self.limits.max_states
-
-    def _new_search(self, system: TransitionSystem, keep_edges: bool, limits: Limits) -> Search:
-        return Search(system, limits, keep_edges or system.has_unknowns)
-
-    def _run(self, search: Search, max_states: int | None) -> Exploration:
-        return Exploration(self.machine.chart, search.run(max_states), search.start_halts, self.limits)

@@ -72,7 +72,8 @@ class GoalReport:
         return self._refuted(judgement.evidence, trace)
 
     def _result(self, verdict: Verdict) -> ClaimResult:
-        return ClaimResult(id=self.claim.id, verdict=verdict, value=self.trial.value)
+        left_out = self.exploration.left_out
+        return ClaimResult(id=self.claim.id, verdict=verdict, value=self.trial.value, left_out=left_out)
 
     def _held(self) -> Outcome:
         assumes = tuple(self._assumes())

@@ -8,8 +8,9 @@ from rebut.behaviour.choices import choices
 from rebut.behaviour.claims import Results, check_claims
 from rebut.behaviour.comparisons import check_comparison
 from rebut.behaviour.coverage import incomplete, machine_result
-from rebut.behaviour.exploration import Exploration, Explorer
+from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.ranges import range_errors
+from rebut.behaviour.reductions import Reducer
 from rebut.behaviour.stuck import deadlocks, livelocks, traps
 from rebut.behaviour.unused import unused
 from rebut.explore.limits import Limits
@@ -30,10 +31,10 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     """What is unreachable, dead, stuck or trapped."""
     results, whole = Results(), []
     for one in machines.some(machine):
-        explorer = Explorer(one, limits, keep_edges=True)
+        explorer = Reducer(one, limits, keep_edges=True).for_reach()
         glance, full = explorer.own(glance=True), explorer.own(glance=False)
         whole.append(full.is_whole)
-        results.machines.append(machine_result(full))
+        results.machines.append(explorer.described(machine_result(full), full))
         results.findings += (*range_errors(full), *incomplete(full))
         # Of a space that was cut short, more than a glance would cost much and still rule nothing out.
         results.findings += deadlocks(glance if full.is_overdue else full)
@@ -61,6 +62,7 @@ def _reach_summary(results: Results, findings: tuple[Finding, ...]) -> str:
         return "The design has no machine to search."
     states = counted(sum(machine.states for machine in results.machines), "state")
     bounds = listing(bound for machine in results.machines for bound in machine.bounds)
+    states += " up to symmetry" * any(machine.symmetry for machine in results.machines)
     extent = f"{states} ({bounds})" if bounds else states
     codes = listing(dict.fromkeys(one.code for one in findings if one.code.startswith("machine.")))
     if all(machine.exhaustive for machine in results.machines):

@@ -90,15 +90,20 @@ class Trial:
 
     @property
     def has_modality(self) -> bool:
+        """It rests on fairness, which is owed to each instance and may be met by any step."""
         return (
-            self.judgement.row is SAFETY
+            self.exploration.has_every_step
+            and not self.exploration.sorts
+            and self.judgement.row is SAFETY
             and self.inquiry.observed.broken != t.FALSE
             and self.inquiry.goal.kind != "cover"
         )
 
     @property
     def fault_kinds(self) -> list[str]:
-        return sorted({label.step.fault for label in self.exploration.labels} - {""})
+        """None on a quotient, where the fault of one instance stands for those of the others."""
+        labels = [] if self.exploration.sorts else self.exploration.labels
+        return sorted({label.step.fault for label in labels} - {""})
 
     def cut_sets(self) -> tuple[tuple[tuple[str, ...], ...], int | None]:
         """The minimal sets of faults that let the goal fail, and up to which size they were sought.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from rebut.explore import interpreter
@@ -11,7 +12,7 @@ from rebut.model import types as ty
 from rebut.model.chart import Chart
 from rebut.model.marks import qualified
 from rebut.model.spelling import spell_duration
-from rebut.model.system import Configuration, Label, Rank, StepKind
+from rebut.model.system import Configuration, Label, Step, StepKind, TransitionSystem
 from rebut.model.values import Value
 from rebut.report import witnesses
 from rebut.report.witnesses import Trace, TraceStep
@@ -48,24 +49,38 @@ class Move(NamedTuple):
     choices: tuple[int, ...] = ()
 
 
+class Course(NamedTuple):
+    """A run that the interpreter has taken."""
+
+    start: Configuration
+    moves: list[Move]
+    loop_from: int | None = None
+
+
 def replay(space: Space, run: Run) -> list[Move]:
     """Takes each step again on the interpreter, so that no engine can publish an edge that does not exist."""
     moves, here = [], space.configurations[run.start]
-    outranking = {rank: tuple(step for step in space.system.steps if step.rank < rank) for rank in Rank}
     for wanted, target in run.hops:
-        # Only the steps that outrank a step have a say in whether it can be taken.
-        steps = (*outranking[wanted.step.rank], wanted.step) if wanted else space.system.steps
         there = None if target == NOWHERE else space.configurations[target]
-        for label, after, choices in interpreter.successors(replace(space.system, steps=steps), here):
-            if after == there and wanted in (None, label):
-                moves.append(Move(here, label, after, choices))
-                break
-        else:
-            raise AssertionError(f"step {len(moves) + 1} of a witness does not replay")
+        offered = moves_from(space.system, here, wanted.step if wanted else None)
+        moves.append(first_of(one for one in offered if one.after == there and wanted in (None, one.label)))
         here = there or here
     if run.loop_from is not None and moves[run.loop_from].before != here:
         raise AssertionError("a lasso does not close")
     return moves
+
+
+def moves_from(system: TransitionSystem, here: Configuration, step: Step | None = None) -> Iterator[Move]:
+    """Given a `step`, only its own and those of the steps that outrank it, which alone have a say in it."""
+    if step:
+        system = replace(system, steps=(*takewhile(lambda other: other.rank < step.rank, system.steps), step))
+    return (Move(here, *successor) for successor in interpreter.successors(system, here))
+
+
+def first_of(moves: Iterator[Move]) -> Move:
+    if (move := next(moves, None)) is None:
+        raise AssertionError("a step of a witness does not replay")
+    return move
 
 
 def tell(chart: Chart, start: Configuration, moves: Sequence[Move], loop_from: int | None = None) -> Trace:

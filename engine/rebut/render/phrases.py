@@ -81,6 +81,7 @@ def claim_notes(claim: ClaimResult) -> str:
         claim.known and f"known: {claim.known}",
         cut_sets and f"needs {cut_sets}{order}",
         claim.assumes and f"assumes {', '.join(claim.assumes)}",
+        claim.left_out and f"cannot depend on {', '.join(claim.left_out)}",
     )
     return "; ".join(str(note) for note in notes if note)
 
@@ -88,4 +89,7 @@ def claim_notes(claim: ClaimResult) -> str:
 def extent(machine: MachineResult) -> str:
     seen = "exhaustive" if machine.exhaustive else f"not exhaustive: {machine.stopped}".removesuffix(": ")
     counts = (counted(machine.states, "state"), counted(machine.transitions, "transition"))
-    return f"{machine.name}: {', '.join((*counts, seen, *machine.bounds))}"
+    reduced = [f"up to symmetry in {listing(machine.symmetry)}"] if machine.symmetry else []
+    reduced += [f"leaving out {', '.join(machine.left_out)}"] if machine.left_out else []
+    line = f"{machine.name}: {', '.join((*counts, *reduced, seen, *machine.bounds))}"
+    return ". Not reduced: ".join([line, " ".join(machine.not_reduced)]) if machine.not_reduced else line

@@ -13,7 +13,10 @@ from rebut.report.wording import counted
 
 @dataclass(frozen=True, kw_only=True)
 class MachineResult:
-    """How much of a machine was seen. `exhaustive` holds within the `bounds` that it declares."""
+    """How much of a machine was seen. `exhaustive` holds within the `bounds` that it declares.
+
+    With `symmetry` the counts are of classes under those indices, and they take no notice of `left_out`.
+    """
 
     name: str
     states: int
@@ -22,6 +25,9 @@ class MachineResult:
     bounds: tuple[str, ...] = ()
     stopped: str = ""
     never_fired: tuple[str, ...] = ()
+    symmetry: tuple[str, ...] = ()
+    not_reduced: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +53,7 @@ class ClaimResult:
     assumes: tuple[str, ...] = ()
     cut_sets: tuple[tuple[str, ...], ...] = ()
     cut_set_order: int | None = None
+    left_out: tuple[str, ...] = ()
     witness: Witness | None = None
     inductive_invariant: str = ""
     why: tuple[Why, ...] = ()

@@ -41,15 +41,15 @@ class Attempt:
         """An answer that no more of a search would change."""
         if not _is_for_the_solver(trial) or not is_endless(trial.exploration):
             return None
-        solved = self._solved(trial)
+        solved = self._solved(trial, is_last=False)
         return None if solved.shortfall else solved
 
     def last(self, trial: Trial) -> Trial:
-        return self._solved(trial) if _is_for_the_solver(trial) else trial
+        return self._solved(trial, is_last=True) if _is_for_the_solver(trial) else trial
 
-    def _solved(self, trial: Trial) -> Solved:
+    def _solved(self, trial: Trial, is_last: bool) -> Solved:
         self._solving = self._solving or _solving(self._explorer, trial)
-        return self._solving.trial(trial)
+        return self._solving.trial(trial, is_last)
 
 
 def is_seen_enough(exploration: Exploration) -> bool:
@@ -67,7 +67,7 @@ def spares_the_search(explorer: Explorer, outcomes: Sequence[Outcome]) -> bool:
         return True
     nothing = Inquiry(Goal("never", explorer.machine.chart.memory), Observed(explorer.machine.system))
     trial = Trial(nothing, glance, ())
-    return _is_for_the_solver(trial) and _solving(explorer, trial).invariant is not None
+    return _is_for_the_solver(trial) and _solving(explorer, trial).rules_out_errors()
 
 
 _GAVE_UP = ("search.incomplete", "claim.unproved")
@@ -94,7 +94,7 @@ def _is_for_the_solver(trial: Trial) -> bool:
         return False
     is_cut_short = exploration.space.stop is not None or t.TOO_LARGE in exploration.halts("limit")
     terms = (part for step in system.steps for term in terms_of(step.body) for part in t.subterms(term))
-    is_in_reach = len(exploration.space) > 0 and has_ints(system)
+    is_in_reach = len(exploration.space) > 0 and has_ints(system) and not exploration.reductions
     return is_cut_short and is_in_reach and not any(islice(terms, MOST_TERMS, None))
 
 

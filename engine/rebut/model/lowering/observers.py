@@ -23,13 +23,15 @@ class Observed:
     """A machine with the observer of one goal. `system` is the machine's own if the goal needs no memory.
 
     A run has broken the goal where `broken` holds (for a cover: has met it), and breaks it by staying for
-    ever where `pending` holds. The goal says nothing unless `engaged` holds somewhere.
+    ever where `pending` holds. The goal says nothing unless `engaged` holds somewhere. `upkeep` is all that
+    the observer runs, if it only follows the machine: it forbids no step, and reads no earlier value.
     """
 
     system: TransitionSystem
     broken: Term = t.FALSE
     pending: Term = t.FALSE
     engaged: Term = t.TRUE
+    upkeep: Program | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def observe(chart: Chart, system: TransitionSystem, goal: Goal) -> Observed:
     system = watched(replace(system, slots=tuple(memory.slots)), goal.watches)
     start = replace(system.start, body=system.start.body + begin + update)
     steps = (replace(step, body=tolerance.get(step.fault, ()) + step.body + update) for step in system.steps)
-    return replace(observed, system=TransitionSystem(system.slots, start, tuple(steps)))
+    upkeep = None if tolerance or goal.watches.old else begin + update
+    return replace(observed, system=TransitionSystem(system.slots, start, tuple(steps)), upkeep=upkeep)
 
 
 def _tolerance(system: TransitionSystem, most: int | None, memory: Memory) -> dict[str, Program]:
