@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from rebut.report.findings import Span
+from rebut.report.reports import Why
 from rebut.report.verdicts import Verdict
 from rebut.report.witnesses import Model
 
@@ -12,12 +14,17 @@ class Answer:
 
     One that is `inconclusive` or `vacuous` gives its verdict to the rule, whatever the formula makes of it.
     Its `reason` is the message of a warning, and `missing` what would settle it.
+    A `pass` hands on to the rule what it `assumes`, and `why` it holds.
     """
 
     verdict: Verdict
     reason: str = ""
     witness: Model | None = None
     missing: str = ""
+    because: tuple[str, ...] = ()
+    span: Span | None = None
+    assumes: tuple[str, ...] = ()
+    why: Why | None = None
 
 
 HOLDS = Answer(Verdict.PASS)

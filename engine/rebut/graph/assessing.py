@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
@@ -19,9 +19,12 @@ from rebut.graph.violations import Violation
 from rebut.model.structure import Waiver
 from rebut.report.findings import Finding, Missing
 from rebut.report.manifest import Assurance, Level
-from rebut.report.reports import ClaimResult
+from rebut.report.reports import ClaimResult, Why
 from rebut.report.verdicts import Severity, Verdict, worst
 from rebut.report.wording import did_you_mean, listing
+
+if TYPE_CHECKING:
+    from rebut.graph.contracts.proving import Prover
 
 MOST_ASSUMPTIONS = 8
 
@@ -42,6 +45,7 @@ class _Grounds:
     assumes: list[str] = field(default_factory=list)
     bounds: list[str] = field(default_factory=list)
     elements: list[Element] = field(default_factory=list)
+    why: list[Why] = field(default_factory=list)
 
     def rest_on(self, assumption: str, element: Element) -> None:
         self.level = Level.OPAQUE
@@ -74,6 +78,10 @@ class Assessment:
         for outcome in self.outcomes:
             self._conclude(outcome)
         self._world.limits = Limits()  # what was found in time is explained, however late
+
+    @property
+    def prover(self) -> "Prover | None":
+        return self._world.prover
 
     @cached_property
     def violations(self) -> list[Violation]:
@@ -133,7 +141,10 @@ class Assessment:
             assumes[MOST_ASSUMPTIONS - 1 :] = [f"and {len(assumes) - MOST_ASSUMPTIONS + 1:,} more"]
         tolerated = verdict is Verdict.FAIL and rule.severity is not Severity.ERROR
         known = f"only a {rule.severity}" if tolerated else ""
-        self.claims.append(ClaimResult(id=rule.id, verdict=verdict, known=known, assumes=tuple(assumes)))
+        why = tuple(grounds.why)
+        self.claims.append(
+            ClaimResult(id=rule.id, verdict=verdict, known=known, assumes=tuple(assumes), why=why)
+        )
         self.assurances.append(
             Assurance(
                 id=rule.id,
@@ -155,6 +166,11 @@ class Assessment:
         for name in sorted(rule.reads & self.rulebook.vocabulary.assumed):
             for element in self._relying(outcome, name):
                 grounds.rest_on(f"{element.id}: {name}, as declared", element)
+        for proof in outcome.proofs:
+            grounds.why += filter(None, [proof.why])
+            if proof.assumes:
+                grounds.level = Level.OPAQUE
+                grounds.assumes += proof.assumes
         for _, waiver in outcome.waived:
             assert isinstance(waiver.declaration, Waiver)
             grounds.rest_on(f"waived for {waiver.values['subject'].id}: {waiver.declaration.reason}", waiver)

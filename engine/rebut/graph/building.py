@@ -1,14 +1,16 @@
 """From declarations to a graph: ids, links between elements, and the values of attributes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
+from rebut.graph.contracts.lineage import inherit
 from rebut.graph.elements import Element, Graph
 from rebut.graph.references import Resolver
 from rebut.graph.settings import settable_attribute, value_of
 from rebut.graph.types import SORTS
 from rebut.graph.vocabulary import Vocabulary, ancestors
 from rebut.model import structure as s
-from rebut.model.declarations import Declaration, Path
+from rebut.model.contracts import Stipulation
+from rebut.model.declarations import Constant, Declaration, Path, TypeAlias
 from rebut.model.schemas import SCHEMA_SORTS, Drop, Fill
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
@@ -37,6 +39,10 @@ def build_graph(
         from rebut.graph.migrations.linking import link_schemas
 
         link_schemas(builder.graph, declarations, errors)
+    if builder.graph.stipulations and builder.graph.is_whole:
+        from rebut.graph.contracts.sheets import Sheets
+
+        builder.graph.sheets = Sheets(builder.graph, declarations, errors)
     return builder.graph
 
 
@@ -64,6 +70,17 @@ class _Builder:
                 element = self._element(declaration, container)
                 if declaration.members:
                     self.declare(declaration.members, element)
+            elif container and isinstance(declaration, Stipulation):
+                self._stipulate(container, declaration)
+
+    def _stipulate(self, holder: Element, declaration: Stipulation) -> None:
+        is_shared = holder.sort == "Scope" and isinstance(declaration, Constant | TypeAlias)
+        if is_shared or holder.sort in ("Contract", "Port", "Node", "Route"):
+            self.graph.stipulations.setdefault(holder, []).append(declaration)
+        else:
+            message = f"This cannot stand directly in this {holder.sort.lower()}."
+            fix = "Move it into a contract, a port, a node or a route."
+            self._errors.add(Refusal.of("lang.invalid", message, declaration.span, fix))
 
     def _may_hold(self, container: Element | None, declaration: s.ElementDeclaration) -> bool:
         sort, outer = declaration.sort, container.sort if container else ""
@@ -106,6 +123,8 @@ class _Builder:
                 link(element, element.declaration)  # type: ignore[operator]
         self._connect_topics()
         self._apply_settings()
+        with self._errors.collect():
+            inherit(dict(self._bases()), self._vocabulary.settable("Contract"))
         for node in self.graph.of_sort("Node"):
             for scope in ancestors(node):
                 scope.include("nodes", node)
@@ -113,6 +132,12 @@ class _Builder:
     def _refer(self, holder: Element, attribute: str, path: Path, *sorts: str) -> Element | None:
         holder.values[attribute] = target = self._resolver.resolve(holder, ".".join(path.parts), sorts)
         return target
+
+    def _bases(self) -> Iterator[tuple[Element, list[Element]]]:
+        for contract in self.graph.of_sort("Contract"):
+            if isinstance(contract.declaration, s.Component) and (paths := contract.declaration.bases):
+                found = (self._resolver.resolve(contract, str(path), ["Contract"]) for path in paths)
+                yield contract, list(filter(None, found))
 
     def _node(self, node: Element, _: s.Component) -> None:
         node.values["node"] = node

@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from rebut.model.contracts import Stipulation
 from rebut.model.spelling import spell_name
 from rebut.model.structure import ElementDeclaration
 from rebut.report.findings import Span
+
+if TYPE_CHECKING:
+    from rebut.graph.contracts.sheets import Sheets
 
 Set = Mapping[Any, None]
 """A set is the keys of a dict, so that its order never depends on a hash."""
@@ -62,6 +66,8 @@ class Graph:
         self.elements: dict[Element, None] = {}
         self.by_id: dict[str, Element] = {}
         self.by_sort: dict[str, dict[Element, None]] = {}
+        self.stipulations: dict[Element, list[Stipulation]] = {}
+        self.sheets: Sheets | None = None  # the same, typed, if there are any and the graph is whole
 
     def add(self, element: Element) -> None:
         self.elements[element] = None

@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from itertools import count
 from typing import Any
 
-from rebut.graph.answers import Answer
+from rebut.graph.answers import HOLDS, Answer
+from rebut.graph.contracts import asking
 from rebut.graph.elements import Element, Set
 from rebut.graph.operators import mistyped, truth
 from rebut.graph.paths import Paths, tangles
@@ -31,9 +32,7 @@ def question(usage: str, ask: Callable[..., Answer], *parameters: Type) -> Funct
     """A test that a solver answers, once. `ask` is given the world and the elements, and never `none`."""
 
     def build(expr: Expr, *arguments: Term) -> Term:
-        for argument, wanted in zip(arguments, parameters, strict=True):
-            if not fits(argument.type, wanted):
-                raise mistyped(argument, str(wanted))
+        _require_types(arguments, parameters)
 
         def run(env: Env) -> bool:
             world, elements = env[WORLD], [argument.run(env) for argument in arguments]
@@ -43,13 +42,34 @@ def question(usage: str, ask: Callable[..., Answer], *parameters: Type) -> Funct
                 if world.limits.out_of_time:
                     raise OutOfTime
                 world.answers[key] = ask(world, *elements)
-            if (answer := world.answers[key]).verdict is not Verdict.PASS:
+            if (answer := world.answers[key]) != HOLDS:
                 world.heard.append(answer)
             return answer.verdict is not Verdict.FAIL
 
         return compound(expr, BOOL, run, *arguments)
 
     return Function(usage, (len(parameters),), build)
+
+
+def _collection(usage: str, collect: Callable[..., Set], item: Type, *parameters: Type) -> Function:
+    """A set that is worked out from the world and some elements. It is empty if one of them is `none`."""
+
+    def build(expr: Expr, *arguments: Term) -> Term:
+        _require_types(arguments, parameters)
+
+        def run(env: Env) -> Set:
+            elements = [argument.run(env) for argument in arguments]
+            return {} if None in elements else collect(env[WORLD], *elements)
+
+        return compound(expr, set_of(item), run, *arguments)
+
+    return Function(usage, (len(parameters),), build)
+
+
+def _require_types(arguments: Iterable[Term], parameters: Iterable[Type]) -> None:
+    for argument, wanted in zip(arguments, parameters, strict=True):
+        if not fits(argument.type, wanted):
+            raise mistyped(argument, str(wanted))
 
 
 def _quantifier(word: str, combine: Callable[[Iterable[Any]], bool]) -> Function:
@@ -225,6 +245,7 @@ def _of_rows(name: str, **parameters: Type) -> dict[str, Function]:
 
 
 _MIGRATION, _FIELD = element("Migration"), element("Field")
+_HOLDER = element("Contract", "Node", "Port", "Route")
 FUNCTIONS = {
     "all": _quantifier("all", all),
     "any": _quantifier("any", any),
@@ -242,6 +263,13 @@ FUNCTIONS = {
     ),
     "starts_cycle": Function("starts_cycle(relation, element)", (2,), _starts_cycle, along=True),
     "fresh": Function('fresh(container, "name")', (2,), _fresh),
+    "clause_holders": _collection("clause_holders()", asking.clause_holders, _HOLDER),
+    "clause_parties": _collection("clause_parties(element)", asking.clause_parties, _HOLDER, ELEMENT),
+    "clauses_due": _collection("clauses_due(element, party)", asking.clauses_due, TEXT, ELEMENT, ELEMENT),
+    "clause_follows": question(
+        "clause_follows(element, party, clause)", asking.clause_follows, ELEMENT, ELEMENT, TEXT
+    ),
+    "clauses_agree": question("clauses_agree(element)", asking.clauses_agree, ELEMENT),
     **_of_rows("admits_rows", schema=element("Store", "Version")),
     **_of_rows("admits_none", field=_FIELD),
     **_of_rows("keeps_valid", migration=_MIGRATION, demand=element("Field", "Constraint")),

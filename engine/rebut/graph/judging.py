@@ -27,6 +27,8 @@ class Outcome:
     waived: list[tuple[Violation, Element]] = field(default_factory=list)
     unsettled: dict[Answer, tuple[Element, ...]] = field(default_factory=dict)
     """The answers that are `inconclusive` or `vacuous`, each with the first binding that met it."""
+    proofs: dict[Answer, None] = field(default_factory=dict)
+    """The passes that have more to say."""
 
     @property
     def is_decided(self) -> bool:
@@ -64,6 +66,8 @@ def judge(rule: Rule, world: World) -> Outcome:
 def _weigh(world: World, elements: tuple[Element, ...], outcome: Outcome) -> tuple[bool, Answer | None]:
     """Whether the solver settled all that a binding asked of it, and the last thing that it refuted."""
     heard = world.take_heard()
+    outcome.proofs |= {answer: None for answer in heard if answer.verdict is Verdict.PASS}
+    heard = [answer for answer in heard if answer.verdict is not Verdict.PASS]
     unsettled = [answer for answer in heard if answer.verdict is not Verdict.FAIL]
     for answer in unsettled:
         outcome.unsettled.setdefault(answer, elements)

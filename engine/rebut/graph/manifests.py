@@ -20,6 +20,8 @@ def graph_manifest(assessment: Assessment, sources: Sources, digest: str) -> Man
         if isinstance(written := waiver.declaration, Waiver)
     )
     assumptions = sorted({f"the assumption {block.assumption}" for block in blocks if block.assumption})
+    if assessment.graph.stipulations:
+        assumptions.append("that the code keeps each `guarantee`, and each quantity stays in its range")
     return Manifest(
         digest=digest,
         claims=tuple(assessment.assurances),

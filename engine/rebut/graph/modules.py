@@ -23,6 +23,7 @@ from rebut.report.wording import did_you_mean
 from rebut.shipped import shipped
 
 ALWAYS = "graph"
+CONTRACTS = "contracts"  # applies wherever there are clauses
 SCHEMA = "schema"  # applies wherever there are fields, so that no migration goes unchecked
 
 
@@ -32,6 +33,11 @@ class Modules:
 
     shipped: tuple[Module, ...]
     own: tuple[Module, ...]
+
+    def including(self, name: str) -> "Modules":
+        """With one more shipped module, which must declare no attribute."""
+        used = {module.name: module for module in (*self.shipped, shipped_module(name))}
+        return Modules(tuple(used[one] for one in sorted(used)), self.own)
 
 
 @cache

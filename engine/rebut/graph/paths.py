@@ -4,12 +4,14 @@ A question about many elements and one is answered by one search from the many. 
 that asks it of every element takes linear time.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from rebut.graph.elements import EMPTY, Element, Graph, Set
 
+Vertex = TypeVar("Vertex")
 Elements = Element | Collection[Element] | None
 Steps = Mapping[Element, Collection[Element]]
 Tree = dict[Element, tuple[Element, int]]
@@ -116,9 +118,11 @@ def _each(elements: Elements) -> Collection[Element]:
     return () if elements is None else (elements,) if isinstance(elements, Element) else elements
 
 
-def tangles(steps: Steps) -> list[list[Element]]:
+def tangles(
+    steps: Mapping[Vertex, Collection[Vertex]], order: Callable[[Vertex], Any] = attrgetter("id")
+) -> list[list[Vertex]]:
     """The strongly connected components of whatever lies on a cycle or past one."""
-    waiting: dict[Element, int] = {}
+    waiting: dict[Vertex, int] = {}
     for targets in steps.values():
         for target in targets:
             waiting[target] = waiting.get(target, 0) + 1
@@ -134,8 +138,8 @@ def tangles(steps: Steps) -> list[list[Element]]:
     import networkx
 
     rest = networkx.DiGraph((source, target) for source in waiting for target in steps.get(source, ()))
-    groups = (sorted(group, key=lambda one: one.id) for group in networkx.strongly_connected_components(rest))
-    return sorted(groups, key=lambda group: group[0].id)
+    groups = (sorted(group, key=order) for group in networkx.strongly_connected_components(rest))
+    return sorted(groups, key=lambda group: order(group[0]))
 
 
 class Calls(Paths):

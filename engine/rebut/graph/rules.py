@@ -118,6 +118,7 @@ class Rulebook:
     modules: Modules
     vocabulary: Vocabulary
     rules: tuple[Rule, ...]
+    library: Library
 
 
 def compile_rules(modules: Modules, vocabulary: Vocabulary, graph: Graph, errors: Errors) -> Rulebook:
@@ -134,7 +135,7 @@ def compile_rules(modules: Modules, vocabulary: Vocabulary, graph: Graph, errors
                     _check_heading(invariant, name, rules)
                 cases = tuple(_case(case, Scope(namespace), errors) for case in invariant.cases)
                 rules.setdefault(invariant.name, Rule(invariant, name, tuple(filter(None, cases))))
-    return Rulebook(modules, vocabulary, tuple(rules.values()))
+    return Rulebook(modules, vocabulary, tuple(rules.values()), library)
 
 
 def _check_heading(invariant: s.Invariant, module: str, earlier: dict[str, Rule]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rebut.explore.limits import Limits
 from rebut.graph.answers import Answer
@@ -12,6 +12,9 @@ from rebut.graph.paths import Calls
 from rebut.graph.types import Type
 from rebut.graph.vocabulary import Attribute
 from rebut.model.expressions import Expr
+
+if TYPE_CHECKING:
+    from rebut.graph.contracts.proving import Prover
 
 Env = dict[str, Any]
 """The values of the variables in scope, and the `World` under the key `WORLD`."""
@@ -35,7 +38,8 @@ class World:
     known: dict[Any, Any] = field(default_factory=dict)
     answers: dict[Any, Answer] = field(default_factory=dict)
     heard: list[Answer] = field(default_factory=list)
-    """The answers other than a pass that formulas have read, since `take_heard`."""
+    """The answers other than a bare pass that formulas have read, since `take_heard`."""
+    prover: "Prover | None" = None
     _spent: int = 0
 
     def take_heard(self) -> list[Answer]:

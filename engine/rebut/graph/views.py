@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from rebut.graph.elements import Element, Graph
 from rebut.model.schemas import SCHEMA_SORTS
 from rebut.model.structure import Component, ElementDeclaration
-from rebut.model.structure_spelling import spell_block, spell_heading
+from rebut.model.structure_spelling import spell_bases, spell_block, spell_heading
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean, listing
 
@@ -25,10 +25,17 @@ def _line(graph: Graph, element: Element) -> str:
         if not isinstance(member, ElementDeclaration) or member.sort in _INSIDE_A_LINE
     )
     if isinstance(declaration, Component):
-        return f"{element.sort.lower()} {element.id}{spell_block(own)}"
+        heading = f"{element.sort.lower()} {element.id}{spell_bases(declaration)}"
+        return heading + spell_block(own) + _inherited(graph, element)
     ambiguous = element.container and len(graph.by_suffix.get(element.name, ())) > 1
     place = f" # in {element.container.id}" if element.container and ambiguous else ""
     return spell_heading(declaration) + spell_block(own) + place
+
+
+def _inherited(graph: Graph, element: Element) -> str:
+    clauses = graph.sheets.in_force(element) if graph.sheets and element.sort == "Contract" else ()
+    notes = [f"{one.kind} {one.text} from {one.holder.id}" for one in clauses if one.holder is not element]
+    return f" # inherited: {'; '.join(notes)}" if notes else ""
 
 
 def focused(graph: Graph, focus: str, machines: Collection[str]) -> dict[Element, None]:

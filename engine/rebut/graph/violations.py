@@ -58,7 +58,14 @@ class Violation:
         )
         if answer := self.refutation:
             message = f"{finding.message} {answer.reason}".rstrip()
-            return replace(finding, message=message, witness=answer.witness or finding.witness)
+            return replace(
+                finding,
+                message=message,
+                location=str(answer.span or finding.location),
+                because=answer.because,
+                witness=answer.witness or finding.witness,
+                missing=(Missing(answer.missing),) if answer.missing else finding.missing,
+            )
         return finding
 
     def _plain_message(self) -> str:

@@ -111,7 +111,7 @@ _OF_ONE_SORT = {
         _many("grants", "Grant"),
     ],
     "Edge": [_maybe("provider", "Port"), _maybe("consumer", "Port")],
-    "Contract": [_many("ports", "Port")],
+    "Contract": [_many("ports", "Port"), _many("extends", "Contract")],
     "Store": [
         _many("effects", "Effect"),
         *_SCHEMA,

@@ -16,6 +16,7 @@ ComponentSort = Literal[
     "Scope", "Node", "Contract", "Principal", "Store", "Partition", "Layer", "Environment"
 ]
 EFFECT_KINDS = ("read", "write", "call", "emit", "secret", "timer", "clock", "random", "spawn", "opaque")
+UNAIMED_KINDS = ("timer", "clock", "random", "spawn", "opaque")  # which need no target
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,15 @@ class Setting(Declaration):
 
 @dataclass(frozen=True)
 class Component(Declaration):
-    """An element that is declared by a keyword and a name, such as `node Messages`."""
+    """An element that is declared by a keyword and a name, such as `node Messages`.
+
+    Only a contract has `bases`, which it extends.
+    """
 
     sort: ComponentSort
     name: str
     members: Members = ()
+    bases: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)

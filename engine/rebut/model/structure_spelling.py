@@ -2,6 +2,7 @@
 
 from rebut.model import schemas
 from rebut.model import structure as s
+from rebut.model.contracts import Stipulation, spell_stipulation
 from rebut.model.declarations import Declaration, Path
 from rebut.model.spelling import quote, spell, spell_name
 
@@ -13,6 +14,8 @@ def spell_element(declaration: Declaration) -> str:
         return f"{declaration.name} = {spell(declaration.value)}"
     if isinstance(declaration, schemas.Drop):
         return declaration.name
+    if isinstance(declaration, Stipulation):
+        return spell_stipulation(declaration)
     assert isinstance(declaration, s.ElementDeclaration)
     return spell_heading(declaration) + spell_block(declaration.members)
 
@@ -21,10 +24,14 @@ def spell_block(members: s.Members) -> str:
     return f" {{ {'; '.join(map(spell_element, members))} }}" if members else ""
 
 
+def spell_bases(declaration: s.Component) -> str:
+    return f" extends {', '.join(map(_path, declaration.bases))}" if declaration.bases else ""
+
+
 def spell_heading(declaration: s.ElementDeclaration) -> str:
     match declaration:
         case s.Component(sort, name):
-            return f"{sort.lower()} {spell_name(name)}"
+            return f"{sort.lower()} {spell_name(name)}{spell_bases(declaration)}"
         case s.Port(direction, name, contract):
             return f"{direction} {spell_name(name)}: {_path(contract)}"
         case s.Effect("opaque", Path() as target, _, assumption):

@@ -1,6 +1,6 @@
 """Where an expression stands: its scope, the names bound around it, and what it may speak of."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -27,6 +27,7 @@ class Context:
     """Only a claim has an `observer`, and only the design itself may use `unknown`.
 
     A name that ranges over a machine's instances is bound to a token, which `instances` looks up.
+    `functions` are those that mean something, or something else, only here.
     """
 
     scope: Scope
@@ -34,6 +35,7 @@ class Context:
     bindings: Mapping[str, Value] = field(default_factory=dict)
     observer: Observer | None = None
     instances: Mapping[Value, Scope] = field(default_factory=dict)
+    functions: Mapping[str, Callable[["Context", Expr], Value]] = field(default_factory=dict)
     has_text: bool = False
     """Whether what is quoted is text, as in a store's schema, rather than a name."""
 

@@ -10,6 +10,7 @@ from rebut.lang.machines.operators import as_integer
 from rebut.lang.machines.scopes import Meaning, OneOf
 from rebut.model import expressions as e
 from rebut.model import terms as t
+from rebut.model import types as ty
 from rebut.model import values as v
 from rebut.model.chart import State, Watches
 from rebut.model.marks import Doubt
@@ -20,19 +21,24 @@ from rebut.model.values import Value
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
 
+MOST_EXPONENT = 61
+
 
 def call(cx: Context, expr: e.Call) -> Value:
     name = spell(expr.function)
     if name in ("min", "max"):
         return _extreme(cx, name, expr)
-    if name not in _FUNCTIONS:
-        fix = _HINTS.get(name) or did_you_mean(name, [*_FUNCTIONS, "min", "max", "all", "any"])
+    if name == "pow":
+        return _power(cx, expr)
+    functions = {**_FUNCTIONS, **cx.functions}
+    if name not in functions:
+        fix = _HINTS.get(name) or did_you_mean(name, [*functions, "min", "max", "pow", "all", "any"])
         if isinstance(expr.function, e.Attribute):
             fix = "A method is a statement of its own. Read the head of a queue as `q[0]`."
         raise Refusal.of("lang.unknown_name", f"There is no function `{name}`.", expr.span, fix)
     if len(expr.arguments) != 1:
         raise type_error(f"`{name}` takes one argument.", expr)
-    return _FUNCTIONS[name](cx, expr.arguments[0])
+    return functions[name](cx, expr.arguments[0])
 
 
 def _extreme(cx: Context, name: str, expr: e.Call) -> Value:
@@ -43,17 +49,39 @@ def _extreme(cx: Context, name: str, expr: e.Call) -> Value:
     empty = t.Fail(cx.site(expr).error("has nothing to choose from"))
     if not found:
         return v.integer(empty)
-    terms = [(as_integer(v.unwrap(item, cx.site(expr))), there) for item, there in found]
+    terms, result = _amounts(found, cx.site(expr))
     low, high = t.interval(t.Select(t.FALSE, tuple(term for term, _ in terms)))
     best = t.fold(
         name, [t.ite(there, term, t.Const(high if name == "min" else low)) for term, there in terms]
     )
-    return v.integer(t.ite(t.disjoin(there for _, there in terms), best, empty))
+    return result(t.ite(t.disjoin(there for _, there in terms), best, empty))
 
 
 def _sum(cx: Context, source: e.Expr) -> Value:
-    found = ((as_integer(v.unwrap(item, cx.site(source))), there) for item, there in elements(cx, source))
-    return v.integer(t.fold("+", [t.ite(there, term, t.FALSE) for term, there in found]))
+    terms, result = _amounts(elements(cx, source), cx.site(source))
+    return result(t.fold("+", [t.ite(there, term, t.FALSE) for term, there in terms]))
+
+
+def _amounts(
+    found: list[tuple[Value, Term]], site: v.Site
+) -> tuple[list[tuple[Term, Term]], Callable[[Term], Value]]:
+    """The terms of some numbers, or of some durations, and the way back from a term to one of them."""
+    if found and all(item.type == ty.Time() for item, _ in found):
+        return [(item.term, there) for item, there in found], lambda term: Value(ty.Time(), (term,))
+    return [(as_integer(v.unwrap(item, site)), there) for item, there in found], v.integer
+
+
+def _power(cx: Context, expr: e.Call) -> Value:
+    if len(expr.arguments) != 2:
+        raise type_error("`pow` takes two arguments.", expr, "Write `pow(2, n)`.")
+    base, exponent = (as_integer(v.unwrap(one, cx.site(expr))) for one in values(cx, expr.arguments))
+    highest = max(t.interval(exponent)[1], 0)
+    if highest > MOST_EXPONENT:
+        raise type_error(f"An exponent is at most {MOST_EXPONENT}.", expr, "Give it a smaller range.")
+    cx.scope.work.expand(highest * highest * len(list(t.subterms(base))), expr.span)
+    powers = [t.fold("*", [base] * count) if count else t.Const(1) for count in range(highest + 1)]
+    position = t.within(exponent, 0, highest, cx.site(expr).error("has a negative exponent"))
+    return v.integer(t.select(position, powers))
 
 
 def _len(cx: Context, source: e.Expr) -> Value:

@@ -60,4 +60,6 @@ def compare(operator: str, a: Value, b: Value) -> Term:
         return subset if "=" in operator else t.conjoin([subset, t.negate(v.equal(a, b))])
     if a.type == b.type == ty.Time():
         return t.apply(operator, a.term, b.term)
+    if ty.Time() in (a.type, b.type):
+        raise Mismatch("A duration compares only with a duration. Give both sides a unit, or neither.")
     return t.apply(operator, as_integer(a), as_integer(b))

@@ -39,6 +39,11 @@ _HABITS = [
     (r"\s*,\s*", "; "),
     (r",\s*(?=\w+ in )", " for "),
     (r"\b(?:if|guard)\b", "when"),
+    (r"\b(?:assumes|requires?|pre)\b:?|\bassume:", "assume"),
+    (r"\b(?:guarantees|ensures?|post)\b:?|\bguarantee:", "guarantee"),
+    (r"\s*(?:<?:|\b(?:refines|implements|inherits)\b)\s*", " extends "),
+    (r"\b(?:quantity|let|param)\b", "var"),
+    (r"(?<=\d) ?(?=[KMG]i?B\b)", " * "),
 ]
 # Lines whose intent is clear although no small change mends them.
 _FORMS = [
@@ -110,6 +115,7 @@ def _found(error: UnexpectedInput, text: str, position: int) -> str:
 
 def _rewritings(line: str, column: int, keywords: dict[str, str]) -> Iterator[str]:
     """Guesses at what was meant, the smallest first."""
+    yield re.sub(r"(\w+) *(?:\*\*|\^) *(\w+|\([^()]*\))", r"pow(\1, \2)", line)
     yield re.sub(r"\b(?=\w+ *: *(?:int|text|bool|\d+\.\.\d+)\b)", "field ", line)
     for habit, spelling in _HABITS:
         for match in re.finditer(habit, line):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from rebut.lang.syntax.contracts import ContractBuilder
 from rebut.lang.syntax.machines import MachineBuilder
 from rebut.lang.syntax.schemas import SchemaBuilder
 from rebut.model import structure as s
@@ -20,7 +21,7 @@ _HOLE = re.compile(r"\{([^{}\s][^{}]*)\}")  # a brace before a space is only a b
 _OF_A_CASE = ("for", "require", "message", "missing", "repair")
 
 
-class GraphBuilder(SchemaBuilder):
+class GraphBuilder(SchemaBuilder, ContractBuilder):
     contents = MachineBuilder.declarations
     permission = invariant_detail = MachineBuilder.sequence
 
@@ -32,12 +33,16 @@ class GraphBuilder(SchemaBuilder):
         return s.Setting(name, value, span=span)
 
     def components(self, span: Span, keyword: str, *parts: Any) -> Members:
-        *names, members = parts
+        *names, bases, members = parts
         sort: Any = keyword.capitalize()
         if members is not None and len(names) > 1:
             fix = f"Declare `{names[-1]}` on its own line."
             self.complain(f"A block belongs to one {keyword}.", span, fix)
-        return tuple([s.Component(sort, name, members or (), span=span) for name in names])
+        if bases and (sort != "Contract" or len(names) > 1):
+            self.complain(
+                "`extends` follows the name of one contract.", span, "Write `contract B extends A`."
+            )
+        return tuple([s.Component(sort, name, members or (), bases or (), span=span) for name in names])
 
     def port(self, span: Span, keyword: str, name: str, contract: Path, members: Members | None) -> s.Port:
         direction: Any = keyword
@@ -48,7 +53,7 @@ class GraphBuilder(SchemaBuilder):
 
     def _aimed(self, permission: Permission, span: Span) -> Permission:
         kind, target = permission
-        if target is None and kind not in ("timer", "clock", "random", "spawn", "opaque"):
+        if target is None and kind not in s.UNAIMED_KINDS:
             self.complain(f"`{kind}` needs a target.", span, f"Write a name after `{kind}`.")
         return permission
 

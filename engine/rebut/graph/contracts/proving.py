@@ -1,0 +1,139 @@
+"""Decides goals in an order in which none rests on itself."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rebut.explore.interpreter import evaluate
+from rebut.explore.limits import Limits
+from rebut.graph.contracts.goals import Fact, Goal, Ledger, Site
+from rebut.graph.contracts.sheets import Sheets
+from rebut.graph.elements import Element
+from rebut.graph.paths import tangles
+from rebut.model import terms as t
+from rebut.report.verdicts import Verdict
+from rebut.solver.queries import Satisfiable, Undecided, Unsatisfiable, minimal_core, solve
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A `pass` has a `core`, and a `fail` the `values` that refute it. `circle` is what it could not use."""
+
+    verdict: Verdict
+    premises: tuple[Fact, ...]
+    core: tuple[Fact, ...] = ()
+    is_minimal: bool = False
+    values: dict[t.Slot, int] | None = None
+    doubt: str = ""
+    circle: tuple[Fact, ...] = ()
+
+
+class Prover:
+    def __init__(self, sheets: Sheets, limits: Limits) -> None:
+        self.ledger, self._limits = Ledger(sheets), limits
+        self._near = {goal: self.ledger.facts_near(goal.site, goal.term) for goal in self.ledger.goals}
+        self._attempts: dict[tuple[int, tuple[Fact, ...], bool], Attempt] = {}
+        self._settled: dict[Goal, Attempt] = {}
+
+    @cached_property
+    def goals(self) -> dict[Element, dict[Element, dict[str, list[Goal]]]]:
+        """By owner, other party and text."""
+        found: dict[Element, dict[Element, dict[str, list[Goal]]]] = {}
+        for goal in self.ledger.goals:
+            found.setdefault(goal.owner, {}).setdefault(goal.other, {}).setdefault(goal.text, []).append(goal)
+        return found
+
+    def attempt(self, goal: Goal) -> Attempt:
+        """It takes as proved the goals that it needs and that do not need it: each answers for itself."""
+        if goal not in self._settled:
+            self._settle(self._tangles.get(goal, [goal]))
+        return self._settled[goal]
+
+    def minimised(self, goal: Goal) -> Attempt:
+        proof = self.attempt(goal)
+        smaller = self._ask(proof.core, goal.term, minimal=True)
+        if smaller.verdict is not Verdict.PASS:
+            return proof
+        return replace(proof, core=smaller.core, is_minimal=smaller.is_minimal)
+
+    def contradiction(self, site: Site, term: t.Term = t.TRUE) -> Attempt:
+        """A `pass` if the facts near a site prove falsehood itself."""
+        return self._ask(self.ledger.facts_near(site, term), t.FALSE, minimal=True)
+
+    def needed(self, goal: Goal) -> Iterator[Goal]:
+        """It, and every goal that its proof rests on."""
+        seen, goals = {goal}, [goal]
+        for one in goals:
+            yield one
+            fresh = dict.fromkeys(n for fact in self.attempt(one).core for n in fact.needs if n not in seen)
+            seen.update(fresh)
+            goals += fresh
+
+    @cached_property
+    def _tangles(self) -> dict[Goal, list[Goal]]:
+        needs = {
+            goal: {one: None for fact in near if goal not in fact.needs for one in fact.needs}
+            for goal, near in self._near.items()
+        }
+        position = {goal: number for number, goal in enumerate(needs)}
+        return {goal: group for group in tangles(needs, position.__getitem__) for goal in group}
+
+    def _settle(self, tangle: Sequence[Goal]) -> None:
+        pending = dict.fromkeys(tangle)
+        while pending:
+            tried = {goal: self._without(goal, pending) for goal in pending}
+            proved = {goal: attempt for goal, attempt in tried.items() if attempt.verdict is Verdict.PASS}
+            done = proved or self._unproved(tried)
+            self._settled |= done
+            pending = {goal: None for goal in pending if goal not in done}
+
+    def _unproved(self, tried: dict[Goal, Attempt]) -> dict[Goal, Attempt]:
+        """Those that fail even if all the others hold are the cause. If there are none, it is the circle."""
+        hopeful = {goal: self._without(goal, ()) for goal in tried}
+        if refuted := {goal: one for goal, one in hopeful.items() if one.verdict is Verdict.FAIL}:
+            return refuted
+        return {
+            goal: replace(
+                attempt, circle=tuple(one for one in hopeful[goal].core if one not in attempt.premises)
+            )
+            if self.contradiction(goal.site, goal.term).verdict is Verdict.FAIL
+            else attempt
+            for goal, attempt in tried.items()
+        }
+
+    def _without(self, goal: Goal, unproved: Collection[Goal]) -> Attempt:
+        usable = [fact for fact in self._near[goal] if not any(one in unproved for one in fact.needs)]
+        return self._ask(usable, goal.term)
+
+    def _ask(self, facts: Sequence[Fact], goal: t.Term, minimal: bool = False) -> Attempt:
+        premises = tuple(facts)
+        if (key := (id(goal), premises, minimal)) not in self._attempts:
+            self._attempts[key] = entailment(premises, goal, self._limits, minimal)
+        return self._attempts[key]
+
+
+def entailment(premises: tuple[Fact, ...], goal: t.Term, limits: Limits, minimal: bool = False) -> Attempt:
+    if limits.out_of_time:
+        return Attempt(Verdict.INCONCLUSIVE, premises, doubt="the time limit")
+    conditions = [fact.term for fact in premises]
+    match (minimal_core if minimal else solve)(conditions, limits.deadline, unmet=goal):
+        case Unsatisfiable(core, is_minimal):
+            return Attempt(Verdict.PASS, premises, tuple(premises[n] for n in core), is_minimal)
+        case Satisfiable(values) if _refutes(values, conditions, goal):
+            return Attempt(Verdict.FAIL, premises, values=values)
+        case Undecided(reason):
+            return Attempt(Verdict.INCONCLUSIVE, premises, doubt=reason)
+    return Attempt(Verdict.INCONCLUSIVE, premises, doubt="values that the interpreter rejects")
+
+
+def _refutes(values: dict[t.Slot, int], conditions: Sequence[t.Term], goal: t.Term) -> bool:
+    cells = [0] * (1 + max((slot.index for slot in values), default=0))
+    for slot, number in values.items():
+        cells[slot.index] = number
+    configuration = tuple(cells)
+    is_in_range = all(slot.low <= number <= slot.high for slot, number in values.items())
+    return (
+        is_in_range
+        and all(evaluate(one, configuration) for one in conditions)
+        and not evaluate(goal, configuration)
+    )
