@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, cast, get_args, get_type_hints
 
 from rebut.explore.crew import crew_of
-from rebut.explore.limits import Engine, Limits, Progress
+from rebut.explore.limits import Engine, GaveUp, Limits, Progress
 from rebut.plans.approval.state import journal_of
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Finding, worst_first
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
+from rebut.report.unfinished import abandoned
 from rebut.report.wording import did_you_mean
 
 if TYPE_CHECKING:
@@ -149,6 +150,8 @@ def tool(function: Callable[P, R]) -> Callable[P, R]:
         except RecursionError:
             too_deep = Refusal.of("input.limit", "The input is nested too deeply to read.")
             return report_type(function).refused(too_deep)
+        except GaveUp as reason:
+            return abandoned(report_type(function), reason)
 
     return answer
 

@@ -44,6 +44,7 @@ def members(mask):
 @pytest.fixture(autouse=True)
 def every_graph_is_large(monkeypatch):
     monkeypatch.setattr(graphs, "LARGE", 0)
+    monkeypatch.setattr(graphs, "WATCHED", 0)
     monkeypatch.setattr(graphs, "STRETCH", 7)
 
 

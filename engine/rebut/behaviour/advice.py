@@ -115,7 +115,8 @@ def _starves(trial: Trial, breach: Breach, subject: Happening) -> bool:
 
 
 def _passes(trial: Trial, more: list[Assumption]) -> bool:
-    return replace(trial, assumptions=(*trial.assumptions, *more)).judgement.verdict is Verdict.PASS
+    assuming = replace(trial, assumptions=(*trial.assumptions, *more))
+    return assuming.is_affordable and assuming.judgement.verdict is Verdict.PASS
 
 
 def _fewest(trial: Trial, candidates: list[Assumption]) -> list[Assumption]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from rebut.behaviour import proofs
-from rebut.behaviour.coverage import machine_result, never_fired
+from rebut.behaviour.coverage import machine_result, never_fired, within_limits
 from rebut.behaviour.inquiry import GaveUp, Inquiry
 from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer, left_out_of_all
 from rebut.behaviour.trial import Trial
 from rebut.explore.limits import Limits
+from rebut.explore.watch import memory_as_a_limit
 from rebut.lang.machines import Machine
 from rebut.model.chart import Assumption
 from rebut.model.claims import EXTERNAL, PROSE, Claim, Goal
@@ -65,7 +66,7 @@ def check_claims(
     results.machines.append(replace(seen, never_fired=dead))
     for outcome in outcomes:
         results.add(outcome)
-    results.note(*range_errors(own))
+    results.note(*within_limits(own, {"range errors": range_errors(own)}))
 
 
 def _claim_outcome(explorer: Reducer, claim: Claim, assumptions: tuple[Assumption, ...]) -> Outcome:
@@ -75,7 +76,8 @@ def _claim_outcome(explorer: Reducer, claim: Claim, assumptions: tuple[Assumptio
     outcomes = []
     for goal in claim.goals:
         try:
-            outcomes.append(proofs.reported(claim, _try(explorer, claim, goal, assumptions)))
+            with memory_as_a_limit():
+                outcomes.append(proofs.reported(claim, _try(explorer, claim, goal, assumptions)))
         except GaveUp as reason:
             outcomes.append(given_up(claim, reason))
         if outcomes[-1].result.verdict is Verdict.FAIL:
@@ -99,6 +101,8 @@ def _try(explorer: Reducer, claim: Claim, goal: Goal, assumptions: tuple[Assumpt
     failure, attempt = None, proofs.Attempt(explorer)
     for trial in explorer.trials(claim, inquiry, assumptions):
         exploration = trial.exploration
+        if failure and not trial.is_affordable:
+            break
         if trial.judgement.verdict is not Verdict.FAIL:
             if not failure and (solved := attempt.early(trial)):
                 return solved

@@ -13,6 +13,7 @@ from rebut.behaviour.probes.refinement import seek_difference, shared_names
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.rules import SAFETY, Rule, judge
 from rebut.explore.limits import Limits
+from rebut.explore.watch import memory_as_a_limit
 from rebut.lang.machines import Machines
 from rebut.model.claims import Comparison
 from rebut.report.findings import Finding, Missing
@@ -26,7 +27,8 @@ def check_comparison(machines: Machines, claim: Comparison, limits: Limits, resu
         for name in (claim.left, claim.right)
     )
     try:
-        outcome = _outcome(claim, left, right)
+        with memory_as_a_limit():
+            outcome = _outcome(claim, left, right)
     except GaveUp as reason:
         outcome = given_up(claim, reason)
     results.add(with_known(outcome, claim))

@@ -1,12 +1,13 @@
 """How much of a machine a search saw, and what kept it from the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rebut.behaviour.exploration import Exploration
 from rebut.explore.space import Stop
+from rebut.explore.watch import Stopped, memory_as_a_limit
 from rebut.report.findings import Finding, Missing
 from rebut.report.reports import MachineResult
-from rebut.report.wording import counted
+from rebut.report.wording import counted, listing
 
 _SAMPLE = 1000
 _REMEDIES = {Stop.STATES: "raise `max_states`", Stop.TIME: "raise `timeout`", Stop.MEMORY: "free some memory"}
@@ -54,6 +55,29 @@ def incomplete(exploration: Exploration) -> Iterator[Finding]:
     yield Finding.of(
         "search.incomplete", message, elements=(chart.name,), location=str(chart.span), missing=missing
     )
+
+
+def is_incomplete(finding: Finding) -> bool:
+    return finding.code == "search.incomplete"
+
+
+def within_limits(exploration: Exploration, sought: Mapping[str, Iterable[Finding]]) -> Iterator[Finding]:
+    """The findings of each kind in turn, and one that names the kinds that there was no room to seek."""
+    chart, unfinished = exploration.chart, dict[str, Stop]()
+    for kind, findings in sought.items():
+        try:
+            with memory_as_a_limit():
+                yield from findings
+        except Stopped as stopped:
+            unfinished[kind] = stopped.stop
+    if stop := next(iter(unfinished.values()), None):
+        yield Finding.of(
+            "search.incomplete",
+            f"The search of {chart.name} for {listing(unfinished)} stopped at {stop}.",
+            elements=(chart.name,),
+            location=str(chart.span),
+            missing=(Missing(f"Make the design smaller, or {_REMEDIES[stop]}."),),
+        )
 
 
 def _culprit(exploration: Exploration) -> str:

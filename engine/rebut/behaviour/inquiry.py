@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from rebut.behaviour.exploration import View
+from rebut.explore.limits import GaveUp as GaveUp
 from rebut.explore.traces import Run
-from rebut.explore.watch import GaveUp as GaveUp
 from rebut.model.claims import Goal
 from rebut.model.lowering.observers import Observed
 

@@ -7,7 +7,7 @@ from rebut.behaviour.advice import events_of
 from rebut.behaviour.choices import choices
 from rebut.behaviour.claims import Results, check_claims
 from rebut.behaviour.comparisons import check_comparison
-from rebut.behaviour.coverage import incomplete, machine_result
+from rebut.behaviour.coverage import incomplete, is_incomplete, machine_result, within_limits
 from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer
@@ -33,12 +33,10 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     for one in machines.some(machine):
         explorer = Reducer(one, limits, keep_edges=True).for_reach()
         glance, full = explorer.own(glance=True), explorer.own(glance=False)
-        whole.append(full.is_whole)
+        found = list(_flaws(one, glance, full))
+        whole.append(full.is_whole and not any(map(is_incomplete, found)))
         results.machines.append(explorer.described(machine_result(full), full))
-        results.findings += (*range_errors(full), *incomplete(full))
-        # Of a space that was cut short, more than a glance would cost much and still rule nothing out.
-        results.findings += deadlocks(glance if full.is_overdue else full)
-        results.findings += _other_flaws(one, glance if full.space.stop else full)
+        results.findings += found
     findings = worst_first(results.findings)
     seen_all = Verdict.PASS if whole and all(whole) else Verdict.INCONCLUSIVE
     verdict = Verdict.FAIL if has_errors(findings) else seen_all
@@ -50,11 +48,21 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     )
 
 
-def _other_flaws(machine: Machine, exploration: Exploration) -> Iterator[Finding]:
-    yield from traps(machine, exploration)
-    yield from livelocks(exploration)
-    yield from unused(exploration)
-    yield from choices(exploration)
+def _flaws(machine: Machine, glance: Exploration, full: Exploration) -> Iterator[Finding]:
+    # Of a space that was cut short, more than a glance would cost much and still rule nothing out.
+    seen = glance if full.space.stop else full
+    yield from incomplete(full)
+    yield from within_limits(
+        full,
+        {
+            "range errors": range_errors(full),
+            "deadlocks": deadlocks(glance if full.is_overdue else full),
+            "traps": traps(machine, seen),
+            "livelocks": livelocks(seen),
+            "what is never used": unused(seen),
+            "choices": choices(seen),
+        },
+    )
 
 
 def _reach_summary(results: Results, findings: tuple[Finding, ...]) -> str:
@@ -66,7 +74,8 @@ def _reach_summary(results: Results, findings: tuple[Finding, ...]) -> str:
     extent = f"{states} ({bounds})" if bounds else states
     codes = listing(dict.fromkeys(one.code for one in findings if one.code.startswith("machine.")))
     if all(machine.exhaustive for machine in results.machines):
-        return f"Searched all {extent} and found {codes or 'nothing wrong'}."
+        but = ", but could not finish its checks" * any(map(is_incomplete, findings))
+        return f"Searched all {extent} and found {codes or 'nothing wrong'}{but}."
     return f"Searched only the first {extent}, " + (
         f"and found {codes}." if codes else "which rules nothing out."
     )

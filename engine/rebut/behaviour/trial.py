@@ -11,6 +11,7 @@ from rebut.behaviour.inquiry import Breach, Inquiry, Seeker
 from rebut.behaviour.liveness import seek_avoidance
 from rebut.behaviour.rules import LIVENESS, NEVER_HAPPENS, SAFETY, Judgement, Row, Rule, judge
 from rebut.behaviour.table import CHECKS, MEASURES, PREMISES, SAFETY_ALONE, Checks
+from rebut.explore.watch import if_affordable
 from rebut.model import terms as t
 from rebut.model.chart import Assumption
 from rebut.model.conditions import Condition
@@ -36,6 +37,10 @@ class Trial:
         if self.exploration.is_overdue:
             checks = tuple(check for check in checks if check in SAFETY_ALONE)
         return self._judge(checks, self.exploration.is_whole and self.undefined_condition is None)
+
+    @property
+    def is_affordable(self) -> bool:
+        return if_affordable(lambda: self.judgement, None) is not None
 
     def _judge(self, checks: Checks, whole_space: bool) -> Judgement[Breach]:
         return judge([(row, partial(self._seek, row, seeker)) for row, seeker in checks], whole_space)
@@ -79,9 +84,8 @@ class Trial:
     @property
     def modality(self) -> Literal["guaranteed", "potential"] | None:
         """Whether every run commits a safety failure. What follows it need not have been seen."""
-        avoidance = self._judge(
-            ((LIVENESS, seek_avoidance),), whole_space=self.exploration.space.expanded > 0
-        )
+        seek = partial(self._judge, ((LIVENESS, seek_avoidance),), self.exploration.space.expanded > 0)
+        avoidance = if_affordable(seek, Judgement(Verdict.INCONCLUSIVE))
         if avoidance.verdict is Verdict.FAIL:
             return "potential"
         return (
@@ -120,7 +124,9 @@ class Trial:
         for faults in (faults for size in range(order + 1) for faults in combinations(kinds, size)):
             if any(set(smaller) <= set(faults) for smaller in found):
                 continue
-            judgement = replace(self, faults=frozenset(faults)).judgement
+            if not (trial := replace(self, faults=frozenset(faults))).is_affordable:
+                return (), None
+            judgement = trial.judgement
             fails = judgement.verdict is Verdict.FAIL
             only_bounded = judgement.evidence is not None and judgement.evidence.at_bound
             undecided = judgement.verdict is Verdict.INCONCLUSIVE and not only_bounded

@@ -20,6 +20,7 @@ from rebut.explore.watch import Watch
 from rebut.model.system import Label
 
 LARGE = 50_000  # configurations and edges. A smaller graph is walked sooner than a walk is compiled.
+WATCHED = 2_000_000  # likewise. All that is asked of a smaller graph takes a moment.
 STRETCH = 1 << 16  # edges
 GRACE = 2.0  # seconds past the deadline, in which to make something of a search that the clock stopped
 BYTES_FOR_SOURCES = 16  # an edge: the array, and what its readers make of it
@@ -58,9 +59,9 @@ class StateGraph:
         self.targets, self.labels, self.offsets = space.edges.targets, space.edges.labels, space.edges.offsets
         if unexpanded := self.size - space.expanded:
             self.offsets = np.pad(self.offsets, (0, unexpanded), "edge")
-        is_large = self.size + len(self.targets) > LARGE
-        self._may_compile = is_large and limits.runner != "interpreter"
-        self._watch = Watch(limits.extended(GRACE) if is_large else Limits())
+        extent = self.size + len(self.targets)
+        self._may_compile = extent > LARGE and limits.runner != "interpreter"
+        self._watch = Watch(limits.extended(GRACE) if extent > WATCHED else Limits())
         self._everything: Mask = np.broadcast_to(True, len(self.targets))  # which takes no memory
 
     @cached_property

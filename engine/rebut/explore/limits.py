@@ -19,6 +19,10 @@ Progress = Callable[[int, int], None]
 """Told how many configurations a search has expanded, and how many it has found."""
 
 
+class GaveUp(Exception):
+    """A search stopped before it had looked everywhere, so that its finding nothing shows nothing."""
+
+
 @dataclass(frozen=True)
 class Limits:
     max_states: int = DEFAULT_MAX_STATES

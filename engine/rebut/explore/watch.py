@@ -1,9 +1,12 @@
 """Keeps one search within its time and memory, and tells the caller how it is going."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 
 from rebut.explore import memory
-from rebut.explore.limits import Limits
+from rebut.explore.limits import GaveUp, Limits
 from rebut.explore.space import Stop
 
 INTERVAL = 0.05  # seconds between reports of progress, and between looks at the memory
@@ -11,15 +14,29 @@ MARGIN = 64 << 20  # more than a search takes in one interval
 TRIFLE = 1 << 20  # not worth a look
 SHARES = 16  # of the memory, of which a growing array may set one aside
 
-
-class GaveUp(Exception):
-    """A search stopped before it had looked everywhere, so that its finding nothing shows nothing."""
+Answer = TypeVar("Answer")
 
 
 class Stopped(GaveUp):
     def __init__(self, stop: Stop) -> None:
         super().__init__(f"{stop} was reached")
         self.stop = stop
+
+
+@contextmanager
+def memory_as_a_limit() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise Stopped(Stop.MEMORY) from None
+
+
+def if_affordable(work: Callable[[], Answer], otherwise: Answer) -> Answer:
+    """For a detail that must not cost the verdict."""
+    try:
+        return work()
+    except (Stopped, MemoryError):
+        return otherwise
 
 
 class Watch:
