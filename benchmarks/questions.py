@@ -1,4 +1,4 @@
-"""What needs edges, and what needs more states, beside a safety search. The method is in docs/benchmarks.md."""
+"""The questions that need edges, beside a safety search. The method is in docs/benchmarks.md."""
 
 from dataclasses import dataclass
 from functools import partial

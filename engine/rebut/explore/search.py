@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 LOADING_COST = 0.06
 COST_OF_A_TERM = 30e-6
 
+FORESIGHT = 6  # how many times over the interpreter's time so far may be extrapolated
 RUNS_BETWEEN_CHECKS = 256
 
 # Bytes that a search leaves free.
@@ -93,9 +94,15 @@ class Search:
         self._runs += 1
         if self._runs % RUNS_BETWEEN_CHECKS == 0:
             self._check_limits()
-            spare = self._seconds + time.thread_time() - self._resumed_at - LOADING_COST
+            spare = self._foreseen - LOADING_COST
             if self._may_compile and spare > 0 and spare > self._compiling_cost:
                 raise _WorthCompiling
+
+    @property
+    def _foreseen(self) -> float:
+        """The time that the interpreter will have taken once it has expanded all that it has found."""
+        spent = self._seconds + time.thread_time() - self._resumed_at
+        return spent * min(FORESIGHT, max(1, len(self._engine) / max(1, self._engine.expanded)))
 
     @cached_property
     def _compiling_cost(self) -> float:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rebut.explore.native.arrays import address
 from rebut.explore.native.ir import Array, Function, Operand
-from rebut.explore.native.jit import Compiled
+from rebut.explore.native.jit import Compiled, Effort
 from rebut.explore.native.layout import Layout, Rows
 from rebut.explore.native.terms import TermWriter
 from rebut.explore.space import ALL, UNDEFINED
@@ -36,7 +36,8 @@ class PackedConfigurations:
         truths = np.empty(len(self), np.int8)
         code = _write_truths(condition, self._layout)
         arguments = _Arguments(address(self._rows), len(self), address(truths))
-        Compiled(code, optimise=len(self) >= WORTH_OPTIMISING).call(code.name, arguments)
+        effort = Effort.FULL if len(self) >= WORTH_OPTIMISING else Effort.NONE
+        Compiled(code, effort=effort).call(code.name, arguments)
         return truths
 
 

@@ -2,32 +2,44 @@
 
 import ctypes
 from collections.abc import Callable
+from enum import Enum, auto
 
 import llvmlite.binding as llvm
 
+from rebut.explore import memory
 from rebut.explore.native.ir import INTRINSICS, Function
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 
+# LLVM ends the process if it cannot have the memory that it wants.
+LEAST_MEMORY, MEMORY_FOR_A_CHARACTER = 16 << 20, 30
+
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 
 
-class Compiled:
-    """Machine code, which lives as long as this object does. Optimising takes about ten times as long."""
+class Effort(Enum):
+    """Each takes about three times as long as the one before."""
 
-    def __init__(self, *functions: Function, optimise: bool) -> None:
-        module = llvm.parse_assembly("\n".join([INTRINSICS, *map(str, functions)]))
+    NONE = auto()
+    REGISTERS = auto()  # all that code written with care needs
+    FULL = auto()
+
+
+class Compiled:
+    """Machine code, which lives as long as this object does."""
+
+    def __init__(self, *functions: Function, effort: Effort) -> None:
+        text = "\n".join([INTRINSICS, *map(str, functions)])
+        if memory.available() < LEAST_MEMORY + MEMORY_FOR_A_CHARACTER * len(text):
+            raise MemoryError
+        module = llvm.parse_assembly(text)
         machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            cpu=llvm.get_host_cpu_name(),
-            features=llvm.get_host_cpu_features().flatten(),
-            opt=int(optimise),
-            jit=True,
+            llvm.get_host_cpu_name(), _features(), opt=int(effort is not Effort.NONE), jit=True
         )
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        if optimise:
-            passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
-            passes.getModulePassManager().run(module, passes)
+        if effort is not Effort.NONE:
+            _optimise(module, machine, effort)
         self._engine = llvm.create_mcjit_compiler(module, machine)
         self._engine.finalize_object()
 
@@ -37,3 +49,21 @@ class Compiled:
     def call(self, name: str, fields: ctypes.Structure) -> int:
         function: Callable[[int], int] = _SIGNATURE(self.address(name))
         return function(ctypes.addressof(fields))
+
+
+def _features() -> str:
+    try:
+        return str(llvm.get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM cannot tell on every system
+        return ""
+
+
+def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, effort: Effort) -> None:
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
+    if effort is Effort.FULL:
+        passes = builder.getModulePassManager()
+    else:
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+    passes.run(module, builder)

@@ -14,7 +14,7 @@ from functools import cache
 
 from rebut.explore.native.arrays import ID_BYTES
 from rebut.explore.native.ir import WORD_BYTES, Array, Function, Operand, Value, signed
-from rebut.explore.native.jit import Compiled
+from rebut.explore.native.jit import Compiled, Effort
 from rebut.explore.native.protocol import END_OF_EDGES, FIELDS, HASH, LABEL, RECORD_EXTRAS, Status
 from rebut.explore.space import NOWHERE
 from rebut.model.system import Rank
@@ -23,6 +23,7 @@ SEARCH, REINDEX = "search", "reindex"
 
 MULTIPLIER = signed(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 LOOKAHEAD = 32
+MOST_UNROLLED = 8  # words
 BUCKET = 8  # entries
 
 
@@ -30,7 +31,7 @@ BUCKET = 8  # entries
 def kernel(words: int, label_bytes: int) -> Compiled:
     fill, store, reindex = (_Writer(name, words, label_bytes) for name in ("fill", "store", REINDEX))
     batches = fill.fill_batch(), store.store_batch()
-    return Compiled(*batches, _search(*batches), reindex.reindex(), optimise=True)
+    return Compiled(*batches, _search(*batches), reindex.reindex(), effort=Effort.REGISTERS)
 
 
 def _search(fill: Function, store: Function) -> Function:
@@ -133,9 +134,16 @@ class _Writer:
             entry = bucket[self._candidates(bucket, hashed).lowest_bit() & BUCKET - 1]
             self.rows.row((entry & self.last_place) - 1, self.words).prefetch(0)
 
+    def _each_word(self) -> Iterator[Operand]:
+        if self.words <= MOST_UNROLLED:
+            yield from range(self.words)
+        else:
+            with self.code.each(0, self.words) as word:
+                yield word
+
     def _hash(self, row: Array) -> Value:
         self.own.hash = 0
-        with self.code.each(0, self.words) as word:
+        for word in self._each_word():
             mixed = (self.own.hash ^ row[word]) * MULTIPLIER
             self.own.hash = mixed ^ mixed >> 32
         return self.own.hash * MULTIPLIER
@@ -180,7 +188,7 @@ class _Writer:
 
     def _difference(self, one: Array, other: Array) -> Value:
         self.own.difference = 0
-        with self.code.each(0, self.words) as word:
+        for word in self._each_word():
             self.own.difference |= one[word] ^ other[word]
         return self.own.difference
 

@@ -7,7 +7,7 @@ import numpy as np
 from rebut.explore.limits import MOST_STATES
 from rebut.explore.native.arrays import address, with_room
 from rebut.explore.native.configurations import PackedConfigurations
-from rebut.explore.native.jit import Compiled
+from rebut.explore.native.jit import Compiled, Effort
 from rebut.explore.native.kernel import SEARCH
 from rebut.explore.native.labels import LabelTrie
 from rebut.explore.native.layout import Layout
@@ -107,7 +107,7 @@ class NativeSearch:
         parts = []
         for code in write_parts(steps, self._store.layout, self._trie):
             self._watch.check_clock()
-            parts.append(Compiled(code, optimise=False))
+            parts.append(Compiled(code, effort=Effort.NONE))
         self._parts = parts
         self._part_addresses = np.array([part.address(PART) for part in parts], np.uint64)
         self._registers.parts, self._registers.part_count = address(self._part_addresses), len(parts)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rebut.explore.native.arrays import ID_BYTES, address
 from rebut.explore.native.ir import Array, Block, Function, Value
-from rebut.explore.native.jit import Compiled
+from rebut.explore.native.jit import Compiled, Effort
 from rebut.explore.native.protocol import Status
 from rebut.explore.space import NOWHERE, Ids, Mask
 from rebut.explore.walks import Tour
@@ -83,7 +83,7 @@ class NativeWalks:
 
 @cache
 def _compiled(walk: Callable[[], Function]) -> Compiled:
-    return Compiled(walk(), optimise=True)
+    return Compiled(walk(), effort=Effort.REGISTERS)
 
 
 class _Writer:
