@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Unpack
 
 from rebut.calls import Call, Options, SearchOptions, listed, tool
+from rebut.graph.reasoning.scopes import checked_scope
 from rebut.report.board import STALL_MINUTES, BoardReport, PostReport
 from rebut.report.conformance import ConformReport
 from rebut.report.differences import DiffReport
@@ -78,18 +79,26 @@ def check(
     machine: str | None = None,
     base: str | None = None,
     why: bool = False,
+    scope: int | None = None,
     **options: Unpack[SearchOptions],
 ) -> Report:
     """Every declared claim and invariant, or the one `claim` given now.
 
     With `base`, a git revision: whether the edits since then break or weaken anything. With `why`, each
-    proof lists the clauses that suffice for it.
+    proof lists the clauses that suffice for it, and an invariant given as `claim` comes with a design that
+    fails it and one that keeps it, of up to `scope` elements of each sort.
     """
     from rebut.checking import CheckedDesign, Examination, check_behaviour, check_design
     from rebut.tasks.asking import ask
 
     call = Call(path, options)
     call.limits = replace(call.limits, why=why)
+    if why and claim is not None and machine is None and base is None:
+        from rebut.tasks.possibilities import check_and_explain
+
+        return ask(call, partial(check_and_explain, claim=claim, scope=checked_scope(scope)))
+    if scope is not None:
+        raise Refusal.of("input.argument", "`scope` goes with `--modules`, or with `why` and a `claim`.")
     if base is not None:
         from rebut.plans.gate import check_against
 
@@ -107,12 +116,18 @@ def check(
 
 
 @tool
-def check_modules(path: str | Path | None = None, **options: Unpack[Options]) -> Report:
-    """Does each invariant, shipped or the design's own, judge its examples as they say it should?"""
+def check_modules(
+    path: str | Path | None = None, *, scope: int | None = None, **options: Unpack[Options]
+) -> Report:
+    """Does each invariant, shipped or the design's own, judge its examples as they say it should?
+
+    Where one is lacking, the solver looks for it among designs of up to `scope` elements of each sort.
+    """
     from rebut.tasks import examples
 
     call = Call(path, options)
-    return examples.check_modules(call.design() if call.has_design else None, call.project, call.limits)
+    design = call.design() if call.has_design else None
+    return examples.check_modules(design, call.project, checked_scope(scope), call.limits)
 
 
 @tool

@@ -62,14 +62,19 @@ def check(
     base: Annotated[
         str | None, Option(metavar="REF", help="Fail what breaks or weakens the design at this git revision.")
     ] = None,
-    why: Annotated[bool, Option("--why", help="List the clauses that suffice for each proof.")] = False,
+    why: Annotated[
+        bool, Option("--why", help="List each proof's clauses. For an invariant, show how it can fail.")
+    ] = False,
+    scope: Annotated[
+        int | None, Option(metavar="N", help="Elements of each sort, for --modules and --why. 3 by default.")
+    ] = None,
 ) -> Report:
     """Check every declared claim, or one given now."""
     if modules:
         if claim or machine or base is not None:
             raise Refusal.of("input.argument", "`--modules` takes no `--claim`, `--machine` or `--base`.")
-        return api.check_modules(path, **cast(Options, options))  # which refuses the flags of a search
-    return api.check(path, claim=claim, machine=machine, base=base, why=why, **options)
+        return api.check_modules(path, scope=scope, **cast(Options, options))  # which refuses search flags
+    return api.check(path, claim=claim, machine=machine, base=base, why=why, scope=scope, **options)
 
 
 @app.command()

@@ -34,12 +34,22 @@ def unmet(message: str, fix: str = "") -> Refusal:
 
 
 def require_free(added: Iterable[d.Declaration], present: Iterable[d.Declaration], where: str) -> None:
-    taken = {(type(one), name_of(one)) for one in present}
+    taken = {(_namespace(one), name_of(one)): one for one in present}
     for one in added:
-        may_repeat = isinstance(one, _REPEATABLE) or (isinstance(one, s.Component) and one.sort == "Scope")
-        if not may_repeat and (name := name_of(one)) and (type(one), name) in taken:
+        name = name_of(one)
+        other = taken.get((_namespace(one), name))
+        if name and other and not isinstance(one, _REPEATABLE) and not (_is_scope(one) and _is_scope(other)):
             verb = "set" if isinstance(one, s.Setting) else "replace"
             raise unmet(f"{where} already has `{name}`.", f"To change it, use `{verb}`.")
+
+
+def _namespace(one: d.Declaration) -> object:
+    """The elements of a graph share one, whatever their sorts."""
+    return s.ElementDeclaration if isinstance(one, s.ElementDeclaration) else type(one)
+
+
+def _is_scope(one: d.Declaration) -> bool:
+    return isinstance(one, s.Component) and one.sort == "Scope"
 
 
 @dataclass(frozen=True)
