@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from rebut import api
-from rebut.explore import graphs
+from rebut.explore import graphs, watch
 from rebut.explore.space import Stop
 from rebut.explore.watch import Stopped, Watch
 
@@ -33,6 +33,9 @@ def shortages(request, monkeypatch):
             steps = itertools.count()
 
             class Short(Watch):
+                def afterwards(self, extent):
+                    return self
+
                 def check_clock(self, steps=steps, allowed=allowed):
                     if next(steps) >= allowed:
                         raise ERRORS[request.param]()
@@ -76,8 +79,8 @@ def test_a_patch_that_could_not_be_compared_with_its_base_gets_no_plan(tmp_path,
     (tmp_path / "m.rebut").write_text(
         "machine M { initial state a; final state b; go: a -> b; claim C: cover b }"
     )
-    monkeypatch.setattr(graphs, "WATCHED", 0)
-    monkeypatch.setattr(graphs, "GRACE", -(10**6))
+    monkeypatch.setattr(watch, "WATCHED", 0)
+    monkeypatch.setattr(watch, "GRACE", -(10**6))
     ops = [{"op": "replace", "target": "M.go", "text": "go: a -> b cost 1"}]
     report = api.propose_patch("m.rebut", ops=ops, root=tmp_path, timeout=1000)
     assert (report.verdict, report.plan) == ("inconclusive", None)

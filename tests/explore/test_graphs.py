@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from rebut.explore import graphs
+from rebut.explore import graphs, watch
 from rebut.explore.limits import Limits
 from rebut.explore.space import NOWHERE, Edges, Space, Stop
 from rebut.explore.watch import Stopped
@@ -44,7 +44,7 @@ def members(mask):
 @pytest.fixture(autouse=True)
 def every_graph_is_large(monkeypatch):
     monkeypatch.setattr(graphs, "LARGE", 0)
-    monkeypatch.setattr(graphs, "WATCHED", 0)
+    monkeypatch.setattr(watch, "WATCHED", 0)
     monkeypatch.setattr(graphs, "STRETCH", 7)
 
 
@@ -114,7 +114,7 @@ def test_passes_agree_with_their_definitions():
     ids=["components", "backward", "among"],
 )
 def test_work_on_a_large_graph_stops_once_its_grace_is_over(work, limits, monkeypatch):
-    monkeypatch.setattr(graphs, "GRACE", -1)
+    monkeypatch.setattr(watch, "GRACE", -1)
     with pytest.raises(Stopped) as stopped:
         work(random_case(0, Limits(deadline=0, runner=limits.runner)))
     assert stopped.value.stop is Stop.TIME

@@ -104,6 +104,7 @@ def test_arithmetic_is_pythons(operator):
 
 def test_optimised_conditions_agree_with_the_interpreter(monkeypatch):
     monkeypatch.setattr("rebut.explore.native.configurations.WORTH_OPTIMISING", 0)
+    monkeypatch.setattr("rebut.explore.native.configurations.AT_ONCE", 16)
     memory = Memory()
     x = memory.slot("x", -20, 20)
     space = agreed(system_of(memory, start=[Pick(pick := memory.local(-20, 20)), Assign(x, pick)]))

@@ -68,6 +68,33 @@ def test_a_search_stops_when_memory_is_short_and_goes_on_when_it_is_not(engine, 
     assert running.run(further).transitions == search(counters(), "native").run(further).transitions
 
 
+def test_conditions_on_a_large_space_are_given_up_once_their_grace_is_over(monkeypatch):
+    pytest.importorskip("llvmlite")
+    monkeypatch.setattr(watch, "WATCHED", 50)
+    monkeypatch.setattr(watch, "GRACE", -(10**6))
+    running = search(counters(), "native", deadline=time.monotonic() + 10**5)
+    assert running.run(50).configurations.truth(t.TRUE).all()
+    with pytest.raises(watch.Stopped, match="the time limit"):
+        running.run(51).configurations.truth(t.TRUE)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
+@pytest.mark.parametrize(("kind", "usage"), [("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")])
+def test_a_search_stops_short_of_a_ulimit(kind, usage):
+    pytest.importorskip("llvmlite")
+    run_python(f"""
+import psutil, resource, rebut.explore.native.search
+from rebut.explore.memory import available
+from rebut.model import terms as t
+x = unbounded(memory, 'x')
+limit = psutil.Process().memory_info().{usage} + (80 << 20)
+resource.setrlimit(resource.{kind}, (limit, limit))
+space = search(system_of(memory, [Assign(x, t.apply('+', x, 1))]), 'native').run()
+assert space.stop == 'the memory limit' and len(space) > 1000 and 16 << 20 < available() < 80 << 20
+assert space.configurations.truth(t.apply('<', x, 7)).sum() == 7
+""")
+
+
 @pytest.mark.parametrize(
     ("membership", "folder", "files"),
     [

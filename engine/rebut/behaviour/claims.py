@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rebut.behaviour import proofs
 from rebut.behaviour.coverage import machine_result, never_fired, within_limits
+from rebut.behaviour.engines import Seen, Symbolic
 from rebut.behaviour.inquiry import GaveUp, Inquiry
 from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer, left_out_of_all
-from rebut.behaviour.trial import Trial
 from rebut.explore.limits import Limits
 from rebut.explore.watch import memory_as_a_limit
 from rebut.lang.machines import Machine
@@ -54,22 +55,31 @@ def check_claims(
     shares_edges = any(claim.kind in _ON_THE_OWN_GRAPH for claim in claims)
     explorer = Reducer(machine, limits, keep_edges=shares_edges)
     assumed = (*machine.chart.assumptions, *assumptions)
-    outcomes = [_claim_outcome(explorer, claim, assumed) for claim in claims]
+    symbolic = Symbolic(machine, limits)
+    outcomes = [_claim_outcome(explorer, symbolic, claim, assumed) for claim in claims]
+    # A claim may hold only because part of the design is dead, which its author should get to see.
+    passed = any(one.result.verdict is Verdict.PASS for one in outcomes)
+    seen = symbolic.beside_claims(passed) or _enumerated(explorer, outcomes, passed)
+    results.machines.append(seen.machine)
+    for outcome in outcomes:
+        results.add(outcome)
+    results.note(*seen.findings)
+
+
+def _enumerated(explorer: Reducer, outcomes: Sequence[Outcome], with_never_fired: bool) -> Seen:
     witnessed = all(
         one.result.verdict in (Verdict.FAIL, Verdict.COVERED) or one.result.unchecked for one in outcomes
     ) or proofs.spares_the_search(explorer, outcomes)
     own = explorer.own(glance=witnessed)
-    passed = any(one.result.verdict is Verdict.PASS for one in outcomes)
-    # A claim may hold only because part of the design is dead, which its author should get to see.
-    dead = never_fired(own) if passed and own.has_every_step else ()
+    dead = never_fired(own) if with_never_fired and own.has_every_step else ()
     seen = explorer.described(machine_result(own, answered_early=witnessed), own)
-    results.machines.append(replace(seen, never_fired=dead))
-    for outcome in outcomes:
-        results.add(outcome)
-    results.note(*within_limits(own, {"range errors": range_errors(own)}))
+    errors = list(within_limits(own, {"range errors": range_errors(own)}))
+    return Seen(replace(seen, never_fired=dead), errors, own.is_whole)
 
 
-def _claim_outcome(explorer: Reducer, claim: Claim, assumptions: tuple[Assumption, ...]) -> Outcome:
+def _claim_outcome(
+    explorer: Reducer, symbolic: Symbolic, claim: Claim, assumptions: tuple[Assumption, ...]
+) -> Outcome:
     if claim.kind in (PROSE, EXTERNAL):
         result = ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE)
         return Outcome(replace(result, unchecked="prose" if claim.kind == PROSE else "external"))
@@ -77,7 +87,7 @@ def _claim_outcome(explorer: Reducer, claim: Claim, assumptions: tuple[Assumptio
     for goal in claim.goals:
         try:
             with memory_as_a_limit():
-                outcomes.append(proofs.reported(claim, _try(explorer, claim, goal, assumptions)))
+                outcomes.append(_try(explorer, symbolic, claim, goal, assumptions))
         except GaveUp as reason:
             outcomes.append(given_up(claim, reason))
         if outcomes[-1].result.verdict is Verdict.FAIL:
@@ -94,10 +104,15 @@ def _claim_outcome(explorer: Reducer, claim: Claim, assumptions: tuple[Assumptio
     return with_known(replace(chosen, result=result), claim)
 
 
-def _try(explorer: Reducer, claim: Claim, goal: Goal, assumptions: tuple[Assumption, ...]) -> Trial:
+def _try(
+    explorer: Reducer, symbolic: Symbolic, claim: Claim, goal: Goal, assumptions: tuple[Assumption, ...]
+) -> Outcome:
     """Searches no further than it takes to know all that will be reported."""
     machine = explorer.machine
     inquiry = Inquiry(goal, observe(machine.chart, machine.system, goal))
+    symbolically = partial(symbolic.decide, claim, inquiry, assumptions)
+    if decided := symbolically(None):
+        return decided
     failure, attempt = None, proofs.Attempt(explorer)
     for trial in explorer.trials(claim, inquiry, assumptions):
         exploration = trial.exploration
@@ -105,18 +120,22 @@ def _try(explorer: Reducer, claim: Claim, goal: Goal, assumptions: tuple[Assumpt
             break
         if trial.judgement.verdict is not Verdict.FAIL:
             if not failure and (solved := attempt.early(trial)):
-                return solved
+                return proofs.reported(claim, solved)
+            if decided := symbolically(exploration):
+                return decided
             continue
         if goal.kind == "cover" or exploration.is_overdue:
-            return failure or trial
+            return proofs.reported(claim, failure or trial)
         # Modality and cut sets need the edges, and time may run out before a second search gets as far.
         searched = explorer.with_edges(exploration)
         detailed = trial if searched is exploration else replace(trial, exploration=searched)
-        if detailed.judgement.verdict is not Verdict.FAIL:
-            return failure or trial
+        if not detailed.is_affordable or detailed.judgement.verdict is not Verdict.FAIL:
+            return proofs.reported(claim, failure or trial)
         failure = detailed
         if not failure.fault_kinds and (not failure.has_modality or failure.modality):
             break
         if proofs.is_seen_enough(exploration):
             break
-    return failure or attempt.last(trial)
+        if decided := symbolically(exploration):
+            return decided
+    return proofs.reported(claim, failure or attempt.last(trial))

@@ -20,9 +20,7 @@ from rebut.explore.watch import Watch
 from rebut.model.system import Label
 
 LARGE = 50_000  # configurations and edges. A smaller graph is walked sooner than a walk is compiled.
-WATCHED = 2_000_000  # likewise. All that is asked of a smaller graph takes a moment.
 STRETCH = 1 << 16  # edges
-GRACE = 2.0  # seconds past the deadline, in which to make something of a search that the clock stopped
 BYTES_FOR_SOURCES = 16  # an edge: the array, and what its readers make of it
 
 Wanted = Callable[[Label], object]
@@ -61,7 +59,7 @@ class StateGraph:
             self.offsets = np.pad(self.offsets, (0, unexpanded), "edge")
         extent = self.size + len(self.targets)
         self._may_compile = extent > LARGE and limits.runner != "interpreter"
-        self._watch = Watch(limits.extended(GRACE) if extent > WATCHED else Limits())
+        self._watch = Watch(limits).afterwards(extent)
         self._everything: Mask = np.broadcast_to(True, len(self.targets))  # which takes no memory
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
 from rebut.explore.crew import Crew
@@ -56,11 +56,6 @@ class Limits:
             engine = "explicit"
         deadline = None if timeout is None else time.monotonic() + timeout
         return cls(max_states or DEFAULT_MAX_STATES, deadline, progress, engine, symmetry=symmetry)
-
-    def extended(self, seconds: float) -> Self:
-        """With `seconds` more, counted from now if the deadline has passed."""
-        deadline = None if self.deadline is None else max(self.deadline, time.monotonic()) + seconds
-        return replace(self, deadline=deadline)
 
     @property
     def out_of_time(self) -> bool:

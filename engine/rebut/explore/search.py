@@ -24,7 +24,7 @@ RUNS_BETWEEN_CHECKS = 256
 
 # Bytes that a search leaves free.
 RESERVE_FOR_A_STATE = 16  # a column, and the truth of some conditions
-RESERVE_FOR_A_NODE, RESERVE_FOR_AN_EDGE = 32, 20  # graph algorithms
+RESERVE_FOR_A_NODE, RESERVE_FOR_AN_EDGE = 32, 6  # graph algorithms
 RESERVE_FOR_A_KEY = 48  # the interpreter's dictionary, which grows all at once
 
 

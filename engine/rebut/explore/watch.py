@@ -12,6 +12,8 @@ from rebut.explore.space import Stop
 INTERVAL = 0.05  # seconds between reports of progress, and between looks at the memory
 MARGIN = 64 << 20  # more than a search takes in one interval
 TRIFLE = 1 << 20  # not worth a look
+GRACE = 3.0  # seconds past the deadline, in which to make something of a search that the clock stopped
+WATCHED = 2_000_000  # configurations or edges. All that is asked of fewer takes a moment.
 SHARES = 16  # of the memory, of which a growing array may set one aside
 
 Answer = TypeVar("Answer")
@@ -43,6 +45,12 @@ class Watch:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._next_look = time.monotonic() + INTERVAL
+
+    def afterwards(self, extent: int) -> "Watch":
+        """For work on the `extent` configurations or edges that a search found."""
+        if self._limits.deadline is None or extent <= WATCHED:
+            return Watch(Limits())
+        return Watch(Limits(deadline=max(self._limits.deadline, time.monotonic()) + GRACE))
 
     def check(self, expanded: int, found: int, reserve: int) -> None:
         """`reserve` is how many bytes must stay free for what follows the search."""

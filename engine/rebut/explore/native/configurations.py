@@ -11,17 +11,19 @@ from rebut.explore.native.jit import Compiled, Effort
 from rebut.explore.native.layout import Layout, Rows
 from rebut.explore.native.terms import TermWriter
 from rebut.explore.space import ALL, UNDEFINED
+from rebut.explore.watch import Watch
 from rebut.model.marks import Doubt, Halt
 from rebut.model.system import Configuration
 from rebut.model.terms import Slot, Term
 
 FIELDS = ("rows", "count", "truths")
 WORTH_OPTIMISING = 2_000_000  # configurations
+AT_ONCE = 1 << 17
 
 
 class PackedConfigurations:
-    def __init__(self, rows: Rows, layout: Layout) -> None:
-        self._rows, self._layout = rows, layout
+    def __init__(self, rows: Rows, layout: Layout, watch: Watch) -> None:
+        self._rows, self._layout, self._watch = rows, layout, watch
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -33,11 +35,15 @@ class PackedConfigurations:
         return self._layout.fields[slot.index].read(self._rows[some])
 
     def truth(self, condition: Term) -> NDArray[np.int8]:
+        self._watch.check_clock()
         truths = np.empty(len(self), np.int8)
         code = _write_truths(condition, self._layout)
-        arguments = _Arguments(address(self._rows), len(self), address(truths))
         effort = Effort.FULL if len(self) >= WORTH_OPTIMISING else Effort.NONE
-        Compiled(code, effort=effort).call(code.name, arguments)
+        compiled = Compiled(code, effort=effort)
+        for first in range(0, len(self), AT_ONCE):
+            self._watch.check_clock()
+            rows = self._rows[first : first + AT_ONCE]
+            compiled.call(code.name, _Arguments(address(rows), len(rows), address(truths[first:])))
         return truths
 
 

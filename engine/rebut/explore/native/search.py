@@ -83,7 +83,9 @@ class NativeSearch:
         first_use = {self._trie.label(cell): source for cell, source in uses if source < self.expanded}
         return Space(
             system=self._system,
-            configurations=PackedConfigurations(self._store.rows, self._store.layout),
+            configurations=PackedConfigurations(
+                self._store.rows, self._store.layout, self._watch.afterwards(len(self))
+            ),
             parents=self._store.parents,
             initial=self._initial if started else len(self),
             expanded=self.expanded if started else 0,
