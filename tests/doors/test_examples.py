@@ -22,7 +22,13 @@ from rebut_mcp.tools import TOOLS
 
 CHECKOUT = Path(__file__).parents[2]
 FOR_AGENTS = sorted(CHECKOUT.glob("agent-prompts/**/*.md"))
-PAGES = [*FOR_AGENTS, CHECKOUT / "README.md", CHECKOUT / "docs/tools.md", CHECKOUT / "docs/machines.md"]
+PAGES = [
+    *FOR_AGENTS,
+    CHECKOUT / "docs/contracts.md",
+    CHECKOUT / "README.md",
+    CHECKOUT / "docs/tools.md",
+    CHECKOUT / "docs/machines.md",
+]
 
 
 class Block(NamedTuple):

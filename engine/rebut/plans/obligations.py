@@ -19,7 +19,11 @@ _NO_PROMISE = (None, False, "public", "fire_and_forget")
 
 
 def obligations(change: Change) -> tuple[Obligation, ...]:
-    return tuple(dict.fromkeys([*_of_machines(change), *_of_the_graph(change), *_given_up(change)]))
+    return tuple(
+        dict.fromkeys(
+            [*_of_machines(change), *_of_the_graph(change), *_guaranteed(change), *_given_up(change)]
+        )
+    )
 
 
 def _of_machines(change: Change) -> Iterator[Obligation]:
@@ -69,6 +73,8 @@ def _of_the_graph(change: Change) -> Iterator[Obligation]:
     assumed = change.after.checked.rulebook.vocabulary.assumed
     for element in change.after.checked.graph.elements:
         old = was.get(element)
+        if element.sort == "Migration" and (not old or old.declaration != element.declaration):
+            yield Obligation(element=element.id, requirement="The code migrates every row just as this says.")
         if not element.declaration.members or (
             old and old.declaration.members is element.declaration.members
         ):
@@ -82,6 +88,19 @@ def _of_the_graph(change: Change) -> Iterator[Obligation]:
             ):
                 requirement = f"The code makes `{setting.name} = {spell(setting.value)}` true."
                 yield Obligation(element=element.id, requirement=requirement)
+
+
+def _guaranteed(change: Change) -> Iterator[Obligation]:
+    before, after = change.before.checked.graph.sheets, change.after.checked.graph.sheets
+    if not after:
+        return
+    was = {new: old for old, new in change.counterparts.items()}
+    for holder in (one for sort in ("Node", "Port", "Route") for one in after.graph.of_sort(sort)):
+        old = before.in_force(was[holder]) if before and holder in was else ()
+        known = [(one.kind, one.expr, one.constants) for one in old]
+        for clause in after.in_force(holder):
+            if clause.kind == "guarantee" and (clause.kind, clause.expr, clause.constants) not in known:
+                yield Obligation(element=holder.id, requirement=f"The code keeps `{spell(clause.expr)}`.")
 
 
 def _given_up(change: Change) -> Iterator[Obligation]:

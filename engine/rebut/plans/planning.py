@@ -10,6 +10,7 @@ from rebut.plans.changes import Change
 from rebut.plans.judging import Judgement
 from rebut.plans.obligations import obligations
 from rebut.plans.patches import Patch
+from rebut.plans.staleness import stale_claims, stale_goals
 from rebut.report.manifest import Manifest
 from rebut.report.patches import ManifestChange, Plan
 from rebut.report.reports import to_json
@@ -53,9 +54,12 @@ def _lines(data: bytes) -> list[str]:
 
 def _manifest_delta(change: Change) -> Iterator[ManifestChange]:
     before, after = (_entries(version.examination.manifest) for version in (change.base, change.after))
+    stale = stale_claims(change)
     for name in before | after:
-        if before.get(name) != after.get(name):
-            yield ManifestChange(id=name, before=before.get(name, ""), after=after.get(name, ""))
+        was, now = before.get(name, ""), after.get(name, "")
+        if was != now or name in stale:
+            yield ManifestChange(id=name, before=was, after=now, stale=stale.get(name, ""))
+    yield from stale_goals(change)
 
 
 def _entries(manifest: Manifest) -> dict[str, str]:

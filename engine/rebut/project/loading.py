@@ -11,7 +11,7 @@ from rebut.lang.parser import parse, parse_expression
 from rebut.model.declarations import Constant, Declaration, Import, Machine, System
 from rebut.model.design import Design
 from rebut.model.marks import qualified
-from rebut.model.structure import Component, ElementDeclaration, Use
+from rebut.model.structure import Component, ElementDeclaration, Port, Route, Use
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
@@ -132,11 +132,11 @@ def _scoped(declarations: list[Declaration], alias: str, file: str) -> list[Decl
 
 
 def with_constants(design: Design, values: Mapping[str, str]) -> Design:
-    """The design with other values for some constants, each named alone or after its machine."""
+    """The design with other values for some constants, each named alone or after what holds it."""
     declared: set[str] = set()
 
     def rewrite(declaration: Declaration, owner: str) -> Declaration:
-        if isinstance(declaration, Machine | System):
+        if isinstance(declaration, Machine | System | Component | Port | Route):
             members = tuple(rewrite(member, declaration.name) for member in declaration.members)
             return replace(declaration, members=members)
         if isinstance(declaration, Constant):

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rebut.render.phrases import (
+    afterwards,
     assignments,
     cause,
     claim_notes,
     extent,
     quotations,
-    repetition,
+    reasons,
+    postscript,
     unsaid_invariant,
     visible,
 )
@@ -22,7 +24,7 @@ from rebut.report.differences import DiffReport
 from rebut.report.findings import Finding, Missing
 from rebut.report.patches import PatchReport, Plan
 from rebut.report.reports import Report
-from rebut.report.witnesses import Structural, Trace
+from rebut.report.witnesses import Model, Structural, Trace
 from rebut.report.wording import counted
 
 MOST_FINDINGS = 25
@@ -52,6 +54,8 @@ def _blocks(report: Report, subject: Subject) -> Iterator[str]:
         yield "### Claims"
         rows = [(code(one.id), one.verdict, prose(claim_notes(one))) for one in ordered]
         yield table(("Claim", "Verdict", "Notes"), rows)
+    for title, clauses in (reason for claim in report.claims for reason in reasons(claim)):
+        yield from (f"**Why:** {prose(title)}", _bullets(map(prose, clauses)))
     yield _bullets(text(extent(machine)) for machine in report.machines)
 
 
@@ -76,7 +80,7 @@ def _plan(plan: Plan) -> Iterator[str]:
         yield f"### Weakens {code(one.element)}"
         yield from (prose(one.message), f"Justification: {text(one.justification)}")
     yield from (f"### Plan {code(plan.id)}", text(plan.intent), plan.diff and _fenced(plan.diff, "diff"))
-    changes = [(code(one.id), text(one.before), text(one.after)) for one in plan.manifest]
+    changes = [(code(one.id), text(one.before), prose(afterwards(one))) for one in plan.manifest]
     yield table(("Manifest", "Before", "After"), changes)
     duties = [(code(one.element), prose(one.requirement)) for one in plan.obligations]
     yield table(("Element", "The code must now make this true"), duties)
@@ -92,12 +96,14 @@ def _finding(finding: Finding, subject: Subject) -> Iterator[str]:
         yield " → ".join(map(code, finding.witness.path))
         if figure := structure_of(finding, subject):
             yield _fenced("\n".join(flowchart(figure)), "mermaid")
+    elif isinstance(finding.witness, Model) and finding.witness.values:
+        yield f"With {code(assignments(finding.witness.values))}"
     else:
         yield ", ".join(map(code, finding.elements))
     blame = [f"Introduced by operation {finding.introduced_by}"] if finding.introduced_by else []
     fix = [f"**Fix:** {prose(finding.fix)}"] if finding.fix else []
-    reasons = (f"Because {prose(reason)}" for reason in finding.because)
-    yield _bullets([*reasons, *blame, *fix, *map(_missing, finding.missing)])
+    causes = (f"Because {prose(reason)}" for reason in finding.because)
+    yield _bullets([*causes, *blame, *fix, *map(_missing, finding.missing)])
 
 
 def _missing(missing: Missing) -> str:
@@ -122,7 +128,7 @@ def _trace(trace: Trace, subject: Subject, claim: str, elements: Sequence[str] =
         yield f"After {counted(skipped, 'step')} that `--json` gives:"
     heading = ("#", "Step", "On", "State", "Changed", "Error")
     yield table(heading, rows[-MOST_ROWS:]) or "At the start, before any step."
-    yield repetition(trace)
+    yield postscript(trace)
 
 
 def table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

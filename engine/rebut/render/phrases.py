@@ -5,7 +5,8 @@ from typing import Any
 
 from rebut.report.catalogue import catalogue
 from rebut.report.findings import Finding
-from rebut.report.reports import ClaimResult, MachineResult
+from rebut.report.patches import ManifestChange
+from rebut.report.reports import ClaimResult, MachineResult, Why
 from rebut.report.witnesses import Trace, TraceStep
 from rebut.report.wording import counted, listing
 
@@ -65,6 +66,12 @@ def numbered(steps: list[str]) -> str:
     return f"step{'s' * (len(steps) > 1)} {listing(steps, most=4)}" if steps else ""
 
 
+def postscript(trace: Trace) -> str:
+    return "; ".join(
+        filter(None, (repetition(trace), "there may be a shorter run" * (trace.shortest is False)))
+    )
+
+
 def repetition(trace: Trace) -> str:
     if trace.loop_from is None or trace.loop_from >= len(trace.steps):
         return ""
@@ -86,10 +93,28 @@ def claim_notes(claim: ClaimResult) -> str:
     return "; ".join(str(note) for note in notes if note)
 
 
+def reasons(claim: ClaimResult) -> list[tuple[str, tuple[str, ...]]]:
+    """For each of its proofs a title, and the clauses that suffice."""
+    return [(f"{why.goal or f'{claim.id} holds'}, {_sufficiency(why)}", why.clauses) for why in claim.why]
+
+
+def _sufficiency(why: Why) -> str:
+    if not why.clauses:
+        return "by the types alone"
+    return (
+        "by these clauses, each of which is needed" if why.minimal else "by these clauses, which are enough"
+    )
+
+
+def afterwards(change: ManifestChange) -> str:
+    return f"stale, as {change.stale}; now {change.after or 'gone'}" if change.stale else change.after
+
+
 def extent(machine: MachineResult) -> str:
     seen = "exhaustive" if machine.exhaustive else f"not exhaustive: {machine.stopped}".removesuffix(": ")
     counts = (counted(machine.states, "state"), counted(machine.transitions, "transition"))
     reduced = [f"up to symmetry in {listing(machine.symmetry)}"] if machine.symmetry else []
     reduced += [f"leaving out {', '.join(machine.left_out)}"] if machine.left_out else []
+    reduced += ["counted symbolically"] if machine.engine else []
     line = f"{machine.name}: {', '.join((*counts, *reduced, seen, *machine.bounds))}"
     return ". Not reduced: ".join([line, " ".join(machine.not_reduced)]) if machine.not_reduced else line

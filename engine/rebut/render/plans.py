@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from rebut.render.phrases import afterwards
 from rebut.render.plain import indented, plain, table
 from rebut.report.patches import PatchReport, Plan
 
@@ -29,7 +30,8 @@ def _plan(plan: Plan) -> Iterator[RenderableType]:
         )
     if plan.manifest:
         rows = [
-            {"claim": plain(x.id), "before": plain(x.before), "after": plain(x.after)} for x in plan.manifest
+            {"claim": plain(x.id), "before": plain(x.before), "after": plain(afterwards(x))}
+            for x in plan.manifest
         ]
         yield _section("Manifest", table(rows))
     if plan.obligations:

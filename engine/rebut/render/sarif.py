@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from rebut import __version__
-from rebut.render.phrases import assignments, cause, extent, repetition
+from rebut.render.phrases import assignments, cause, extent, postscript
 from rebut.render.pictures.runs import run_of
 from rebut.render.subjects import Place, Subject
 from rebut.report.catalogue import catalogue
@@ -18,7 +18,7 @@ from rebut.report.findings import Finding
 from rebut.report.identities import Identity, identity
 from rebut.report.reports import Report, has_errors, to_json
 from rebut.report.verdicts import Verdict
-from rebut.report.witnesses import Structural, Trace, TraceStep
+from rebut.report.witnesses import Model, Structural, Trace, TraceStep
 
 Json = dict[str, Any]
 
@@ -37,12 +37,13 @@ def as_sarif(report: Report, subject: Subject) -> str:
     ]
     scope = report.evidence_scope if isinstance(report, ConformReport) else ""
     facts = {"verdict": report.verdict, "summary": report.summary, "digest": report.digest}
+    why = {claim.id: to_json(claim.why) for claim in report.claims if claim.why}
     run = {
         "tool": {"driver": {"name": "Rebut", "version": __version__, "rules": list(map(_rule, codes))}},
         "invocations": [_invocation(report)],
         "columnKind": "unicodeCodePoints",
         "results": results,
-        "properties": _filled(facts | {"evidence_scope": scope}),
+        "properties": _filled(facts | {"evidence_scope": scope, "why": why}),
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
@@ -87,9 +88,11 @@ def _fingerprints(findings: list[Finding]) -> Iterator[Json]:
 
 def _result(finding: Finding, subject: Subject) -> Json:
     place = Place.of(finding.location)
+    model = finding.witness.values if isinstance(finding.witness, Model) else {}
     lines = [
         finding.message,
         *([f"At {finding.location}."] if finding.location and not subject.holds(place.file) else []),
+        *([f"With {assignments(model)}."] if model else []),
         *(f"Because {reason}." for reason in finding.because),
         *filter(None, [finding.fix]),
         *(f"Missing{' (weakens the design)' * bool(x.weakens)}: {x.requirement}" for x in finding.missing),
@@ -102,7 +105,9 @@ def _result(finding: Finding, subject: Subject) -> Json:
             "message": _message("\n".join(lines)),
             "locations": [_location(place, subject) | _filled({"logicalLocations": logical})],
             "codeFlows": _flows(finding, subject),
-            "properties": _filled({"invariant": finding.invariant, "missing": to_json(finding.missing)}),
+            "properties": _filled(
+                {"invariant": finding.invariant, "model": model, "missing": to_json(finding.missing)}
+            ),
         }
     )
 
@@ -137,7 +142,7 @@ def _stops(finding: Finding, subject: Subject) -> Iterator[tuple[Place, str]]:
         for number, step in enumerate(witness.steps):
             taken = run.frames[number].taken if run else ()
             yield subject.place_of(taken[0][1].span) if taken else here, _told(step)
-        if again := repetition(witness):
+        if again := postscript(witness):
             yield here, again
 
 

@@ -13,7 +13,7 @@ from rebut.project.files import Project
 from rebut.render.conformance import conformance, simulation
 from rebut.render.differences import differences
 from rebut.render.findings import FindingView
-from rebut.render.phrases import claim_notes, extent, spelled
+from rebut.render.phrases import claim_notes, extent, reasons, spelled
 from rebut.render.plain import hanging, indented, plain, table
 from rebut.render.plans import patch_sections
 from rebut.render.subjects import Subject
@@ -45,6 +45,7 @@ def _whole(report: Report, project: Project) -> RenderableType:
         *particulars(report),
         *map(FindingView(Subject(project)), report.findings),
         *_covering_runs(report),
+        *_proofs(report),
         *_claims(report),
     ]
     ending = Text.assemble(_verdict(report.verdict), ": ", plain(report.summary))
@@ -103,6 +104,11 @@ def _covering_runs(report: Report) -> Iterator[RenderableType]:
             named = f"{claim.id} is {claim.verdict} by this run:"
             title = "This run gets there:" if claim.id in _ASKED else named
             yield Group(plain(title, "bold"), indented(witness(claim.witness)))
+
+
+def _proofs(report: Report) -> Iterator[RenderableType]:
+    for title, clauses in (reason for claim in report.claims for reason in reasons(claim)):
+        yield Group(plain(title, "bold"), indented(Group(*map(plain, clauses))))
 
 
 def _claims(report: Report) -> Iterator[RenderableType]:

@@ -23,11 +23,15 @@ class Obligation:
 
 @dataclass(frozen=True, kw_only=True)
 class ManifestChange:
-    """An entry that is new has no `before`, and one that is gone has no `after`."""
+    """An entry that is new has no `before`, and one that is gone has no `after`.
+
+    `stale` says why a proof no longer stands as it was. `after` is what came of trying it again.
+    """
 
     id: str
     before: str = ""
     after: str = ""
+    stale: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

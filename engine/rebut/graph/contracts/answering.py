@@ -1,6 +1,6 @@
 """What the prover found, in the words of a report."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from rebut.graph.answers import HOLDS, Answer
@@ -9,6 +9,7 @@ from rebut.graph.contracts.proving import Attempt, Prover
 from rebut.graph.elements import Element
 from rebut.model import terms as t
 from rebut.model import types as ty
+from rebut.model.values import Value
 from rebut.report.reports import Why
 from rebut.report.verdicts import Verdict
 from rebut.report.witnesses import Model
@@ -77,10 +78,7 @@ def _refutation(prover: Prover, goal: Goal, attempt: Attempt) -> Answer:
     values = {}
     for term in (goal.term, *(fact.term for fact in facts)):
         for site, name in prover.ledger.quantities_read(term):
-            value = site.values[name]
-            slots = (cell for cell in value.cells if isinstance(cell, t.Slot))
-            cells = tuple(attempt.values.get(slot, slot.low) for slot in slots)
-            values[name_at(goal.site, site, name)] = ty.to_data(value.type, cells)
+            values[name_at(goal.site, site, name)] = data_of(site.values[name], attempt.values)
     refutation = Answer(
         Verdict.FAIL,
         witness=Model(values=values),
@@ -94,6 +92,12 @@ def _refutation(prover: Prover, goal: Goal, attempt: Attempt) -> Answer:
     if goal.owner.values.get("direction") == "provides":
         missing += " If it is what a caller counts on, it belongs in the port that consumes."
     return replace(refutation, reason=reason, missing=missing)
+
+
+def data_of(quantity: Value, values: Mapping[t.Slot, int]) -> object:
+    """A cell that no clause reads may hold anything."""
+    slots = (cell for cell in quantity.cells if isinstance(cell, t.Slot))
+    return ty.to_data(quantity.type, tuple(values.get(slot, slot.low) for slot in slots))
 
 
 def _shortfall(goal: Goal) -> str:

@@ -47,6 +47,11 @@ class Clause:
     def text(self) -> str:
         return f"{spell_name(self.label)}: {spell(self.expr)}" if self.label else spell(self.expr)
 
+    @property
+    def constants(self) -> list[int]:
+        """They tell apart two clauses with the same words, when a `const` has changed."""
+        return [part.value for part in t.subterms(self.term) if isinstance(part, t.Const)]
+
     def quoted(self, speaker: Element) -> str:
         """As `speaker` has it, which may be by inheritance."""
         return f"`{self.text}`" + ("" if speaker is self.holder else f" (inherited from {self.holder.id})")

@@ -53,6 +53,10 @@ class Goal:
     site: Site
 
     @property
+    def key(self) -> tuple[str, ...]:
+        return self.owner.id, self.other.id, self.clause.kind, self.clause.text
+
+    @property
     def text(self) -> str:
         return self.clause.quoted(self.other if self.is_a_promise else self.owner)
 
@@ -90,7 +94,7 @@ class Ledger:
             self._state_own(caller, site, provider if provider.sort == "Port" else caller)
         for caller, provider, site in calls:
             self._state_provider(caller, provider, site)
-        guaranteed = {slot for fact in self._facts() for slot in t.slots_read(fact.term)}
+        guaranteed = {slot for fact in self.facts() for slot in t.slots_read(fact.term)}
         for caller, provider, site in calls:
             site.facts += self._taken_as_kept(caller, provider, site, guaranteed)
         for holder in (*graph.of_sort("Contract"), *graph.of_sort("Port")):
@@ -111,11 +115,20 @@ class Ledger:
     def quantities_read(self, term: t.Term) -> Iterator[tuple[Site, str]]:
         return ((self._site_of[slot], slot.variable) for slot in t.slots_read(term))
 
+    def facts(self) -> Iterator[Fact]:
+        return (fact for sites in self.sites.values() for site in sites for fact in site.facts)
+
+    def shape(self, term: t.Term) -> tuple[object, ...]:
+        """Equal for terms that say the same of the same quantities, in any version of a design."""
+        if isinstance(term, t.Slot):
+            site = self._site_of[term]
+            value = site.values[term.variable]
+            return site.name, term.variable, value.type, value.cells.index(term), term.low, term.high
+        details = (getattr(term, name, None) for name in ("operator", "value", "low", "high"))
+        return type(term), *details, *map(self.shape, t.parts(term))
+
     def _sites_read(self, term: t.Term) -> Iterator[Site]:
         return (site for site, _ in self.quantities_read(term))
-
-    def _facts(self) -> Iterator[Fact]:
-        return (fact for sites in self.sites.values() for site in sites for fact in site.facts)
 
     def _site(self, holder: Element, name: str, port: Element | None = None) -> Site:
         self.sites.setdefault(holder, []).append(site := Site(name, port))
@@ -143,7 +156,7 @@ class Ledger:
         site = self._place(reference.place) if reference.place else here
         callers = self._callers.get(site.port) if site.port and site.port.sort == "Port" else None
         if reference.is_total and callers:
-            part = self._sheets.quantities(reference.home)[reference.name]
+            part = self._sheets.quantities(reference.home)[reference.name].value
             parts = [self._variable(call, reference.name, part).term for call in callers.values()]
             return v.integer(_sum(parts))
         return self._variable(site, reference.text, reference.value)

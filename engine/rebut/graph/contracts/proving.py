@@ -116,6 +116,10 @@ def entailment(premises: tuple[Fact, ...], goal: t.Term, limits: Limits, minimal
     if limits.out_of_time:
         return Attempt(Verdict.INCONCLUSIVE, premises, doubt="the time limit")
     conditions = [fact.term for fact in premises]
+    if not minimal and goal in conditions:
+        return Attempt(Verdict.PASS, premises, (premises[conditions.index(goal)],))
+    if goal == t.FALSE and (values := _guess(conditions)) is not None:
+        return Attempt(Verdict.FAIL, premises, values=values)
     match (minimal_core if minimal else solve)(conditions, limits.deadline, unmet=goal):
         case Unsatisfiable(core, is_minimal):
             return Attempt(Verdict.PASS, premises, tuple(premises[n] for n in core), is_minimal)
@@ -124,6 +128,13 @@ def entailment(premises: tuple[Fact, ...], goal: t.Term, limits: Limits, minimal
         case Undecided(reason):
             return Attempt(Verdict.INCONCLUSIVE, premises, doubt=reason)
     return Attempt(Verdict.INCONCLUSIVE, premises, doubt="values that the interpreter rejects")
+
+
+def _guess(conditions: Sequence[t.Term]) -> dict[t.Slot, int] | None:
+    """Most clauses hold together at 0, or with each truth true, which spares a call to the solver."""
+    slots = {slot for condition in conditions for slot in t.slots_read(condition)}
+    guesses = ({slot: min(max(slot.low, number), slot.high) for slot in slots} for number in (0, 1))
+    return next((values for values in guesses if _refutes(values, conditions, t.FALSE)), None)
 
 
 def _refutes(values: dict[t.Slot, int], conditions: Sequence[t.Term], goal: t.Term) -> bool:

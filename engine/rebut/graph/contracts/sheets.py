@@ -46,7 +46,7 @@ class Sheets:
             with errors.collect():
                 self._require_one_meaning(holder)
                 self._require_one_declaration(holder)
-            if holder.sort == "Route" and holder in self._written and not _contracts(holder):
+            if holder.sort == "Route" and holder in self._written and not contracts_of(holder):
                 fix = "Lead it to a port, as in `-> Node.port`."
                 errors.add(invalid("Only a route to a port has clauses.", holder.declaration, fix))
 
@@ -60,12 +60,11 @@ class Sheets:
             self._in_force[holder] = in_force(self.own(holder), inherited)
         return self._in_force[holder]
 
-    def quantities(self, holder: Element) -> dict[str, Value]:
-        """Those that it declares itself."""
-        names = (one.name for one in self._written.get(holder, ()) if isinstance(one, Quantity))
-        return {
-            name: found for name in names if isinstance(found := self._scope(holder).meaning(name), Value)
-        }
+    def quantities(self, holder: Element) -> dict[str, Reference]:
+        """Those that it declares or inherits."""
+        names = (name for name, ones in self._declarers(holder).items() if isinstance(ones[0][1], Quantity))
+        values = {name: self._scope(holder).meaning(name) for name in names}
+        return {name: self._references[one.term] for name, one in values.items() if isinstance(one, Value)}
 
     def _built_in(self) -> Scope:
         scope = Scope(self._chart, self._work)
@@ -105,7 +104,7 @@ class Sheets:
     def _declarers(self, holder: Element) -> dict[str, list[tuple[Element, Stipulation]]]:
         """Each name that it or one of its contracts declares, with where: the nearest first."""
         found: dict[str, list[tuple[Element, Stipulation]]] = {}
-        for source in (holder, *_contracts(holder)):
+        for source in (holder, *contracts_of(holder)):
             for one in self._written.get(source, ()):
                 if not isinstance(one, ContractClause):
                     found.setdefault(one.name, []).append((source, one))
@@ -198,10 +197,10 @@ def bases(holder: Element) -> list[Element]:
     return list(holder.all("bases"))
 
 
-def _contracts(holder: Element) -> list[Element]:
+def contracts_of(holder: Element) -> list[Element]:
     """Those whose names it may use."""
     if (handler := holder.values.get("handler")) and handler.sort == "Port":
-        return [handler, *_contracts(handler)]
+        return [handler, *contracts_of(handler)]
     if holder.sort == "Port":
         return [holder.values["contract"], *holder.values["contract"].all("extends")]
     return list(holder.all("extends")) if holder.sort == "Contract" else []

@@ -84,7 +84,9 @@ def explain(
     span = Span(file, text.count("\n", 0, position) + 1, position - start + 1, position, position)
     found = _found(error, text, position)
     keywords = {t.name: t.pattern.value for t in parser.terminals if isinstance(t.pattern, PatternStr)}
-    rewritten = next(filter(gets_past, _rewritings(line, position - start, keywords)), None)
+    blocks = re.findall(r"\b(store|contract|node|provides|consumes)\b", text[:position])
+    declarer = "field " if blocks[-1:] == ["store"] else "var "
+    rewritten = next(filter(gets_past, _rewritings(line, position - start, keywords, declarer)), None)
     if rewritten is not None:
         fix = f"Write `{rewritten.strip()}`."
     elif found == "the end of the text" and text.count("{") > text.count("}"):
@@ -113,10 +115,10 @@ def _found(error: UnexpectedInput, text: str, position: int) -> str:
     return f"`{word[0] if word else error}`"
 
 
-def _rewritings(line: str, column: int, keywords: dict[str, str]) -> Iterator[str]:
-    """Guesses at what was meant, the smallest first."""
+def _rewritings(line: str, column: int, keywords: dict[str, str], declarer: str) -> Iterator[str]:
+    """Guesses at what was meant, the smallest first. `declarer` is what `name: type` lacks here."""
     yield re.sub(r"(\w+) *(?:\*\*|\^) *(\w+|\([^()]*\))", r"pow(\1, \2)", line)
-    yield re.sub(r"\b(?=\w+ *: *(?:int|text|bool|\d+\.\.\d+)\b)", "field ", line)
+    yield re.sub(r"\b(?=\w+ *: *(?:int|text|bool|duration|\w+\.\.\w+)\b)", declarer, line)
     for habit, spelling in _HABITS:
         for match in re.finditer(habit, line):
             if match.start() - 1 <= column <= match.end() + 1:

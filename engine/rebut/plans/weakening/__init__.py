@@ -29,6 +29,10 @@ def _signs(change: Change) -> Iterator[Sign]:
         yield from machines.signs(change)
     for family in (rules, wiring, elements, attributes, mappings):
         yield from family.signs(change)
+    if change.before.checked.graph.stipulations:
+        from rebut.plans.weakening import contracts
+
+        yield from contracts.signs(change)
     if any(version.checked.graph.of_sort("Field") for version in (change.before, change.after)):
         from rebut.plans.weakening import schemas
 
@@ -47,7 +51,7 @@ def _finding(element: str, signs: list[Sign]) -> Finding:
         location=next((str(sign.span) for sign in signs if sign.span), ""),
         witness=next((sign.witness for sign in signs if sign.witness), None),
         missing=(
-            *(Missing(sign.remedy) for sign in signs if sign.remedy),
+            *(sign.remedy for sign in signs if sign.remedy),
             Missing(f"Undo this, or give `justifications` a reason for `{element}`."),
         ),
     )

@@ -66,7 +66,7 @@ def _environment() -> Environment:
     helpers = (
         *(phrases.assignments, phrases.causes, phrases.claim_notes, phrases.extent, phrases.repetition),
         *(phrases.unsaid_invariant, layout.clipped, layout.has_graphviz, layout.laid_out, layout.width_of),
-        *(counted, player_of, structure_of),
+        *(phrases.afterwards, phrases.reasons, phrases.spelled, counted, player_of, structure_of),
     )
     environment.globals |= {helper.__name__: helper for helper in helpers}
     environment.globals |= {"place_of": Place.of, "version": __version__, "MOST_FINDINGS": MOST_FINDINGS}

@@ -1,0 +1,173 @@
+"""Clauses that were loosened or deleted, and other ways to make one easier to prove."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rebut.graph.contracts.answering import consistency, data_of
+from rebut.graph.contracts.clauses import Clause, Reference, of_kind
+from rebut.graph.contracts.goals import Fact
+from rebut.graph.contracts.proving import Prover, entailment
+from rebut.graph.contracts.sheets import Sheets, contracts_of
+from rebut.graph.elements import Element
+from rebut.model import terms as t
+from rebut.model import types as ty
+from rebut.model import values as v
+from rebut.model.contracts import spell_stipulation
+from rebut.model.programs import Memory
+from rebut.model.values import Value
+from rebut.plans.changes import Change
+from rebut.plans.weakening.signs import Sign
+from rebut.report.verdicts import Verdict
+from rebut.report.witnesses import Model
+
+
+def signs(change: Change) -> Iterator[Sign]:
+    before, after = change.before.checked.graph.sheets, change.after.checked.graph.sheets
+    if before and after:
+        yield from _Comparison(change, before, after).signs()
+    else:
+        yield from _rewritten(change)
+    then, now = change.before.examination.graph.prover, change.after.examination.graph.prover
+    if then and now:
+        yield from _emptied(then, now)
+        yield from _assumed_away(change, then, now)
+
+
+def _rewritten(change: Change) -> Iterator[Sign]:
+    """Where one side has no typed clauses, only the same words will do."""
+    written = change.after.checked.graph.stipulations
+    for old, stipulations in change.before.checked.graph.stipulations.items():
+        new = change.counterparts.get(old)
+        for one in (one for one in stipulations if not new or one not in written.get(new, ())):
+            yield Sign(
+                (new or old).id,
+                f"`{spell_stipulation(one)}` is gone from {old.id}.",
+                new.span if new else None,
+            )
+
+
+class _Comparison:
+    """Each loss is told once: of the contract, rather than of all that inherit from it."""
+
+    def __init__(self, change: Change, before: Sheets, after: Sheets) -> None:
+        self._change, self._before, self._after = change, before, after
+        self._told: set[object] = set()
+
+    def signs(self) -> Iterator[Sign]:
+        sorts = ("Contract", "Node", "Port", "Route")
+        holders = (one for sort in sorts for one in self._before.graph.of_sort(sort))
+        for old in sorted(holders, key=lambda one: len(contracts_of(one))):
+            if new := self._change.counterparts.get(old):
+                yield from self._narrowed(old, new)
+                for was, now in zip(_demands(self._before, old), _demands(self._after, new), strict=True):
+                    yield from self._loosened(was, now, new)
+            else:
+                for clause in self._before.own(old):
+                    self._told.add(clause)
+                    yield Sign(old.id, f"{old.id} is gone, with `{clause.kind} {clause.text}`.")
+
+    def _narrowed(self, old: Element, new: Element) -> Iterator[Sign]:
+        quantities = self._after.quantities(new)
+        for was in self._before.quantities(old).values():
+            now = quantities.get(self._name_now(was))
+            if now and was not in self._told and not _has_every_value(now.value, was.value):
+                self._told.add(was)
+                yield Sign(new.id, f"`{now.name}` of {new.id} has lost some of its values.", new.span)
+
+    def _loosened(self, was: Sequence[Clause], now: Sequence[Clause], holder: Element) -> Iterator[Sign]:
+        table = _Table()
+        premises = tuple(Fact(holder, clause, clause.over(table.value)) for clause in now)
+        for clause in (one for one in was if one not in self._told):
+            goal = clause.over(lambda reference: table.value(self._carried(reference)))
+            attempt = entailment(premises, goal, self._change.after.limits)
+            if attempt.verdict is not Verdict.PASS:
+                self._told.add(clause)
+                how = "no longer implies" if attempt.verdict is Verdict.FAIL else "is not shown to imply"
+                message = f"What {holder.id} {clause.kind}s {how} `{clause.text}`."
+                witness = table.model(goal, attempt.values) if attempt.values else None
+                yield Sign(holder.id, message, holder.span, witness)
+
+    def _carried(self, old: Reference) -> Reference:
+        place = old.place and self._change.counterparts.get(old.place, old.place)
+        return replace(old, name=self._name_now(old), place=place)
+
+    def _name_now(self, old: Reference) -> str:
+        """A quantity was renamed if it is the only one to have gone, and only one has come."""
+        if not (home := self._change.counterparts.get(old.home)):
+            return old.name
+        was, now = self._before.quantities(old.home), self._after.quantities(home)
+        gone = [name for name, one in was.items() if name not in now and one.home is old.home]
+        fresh = [name for name, one in now.items() if name not in was and one.home is home]
+        return fresh[0] if gone == [old.name] and len(fresh) == 1 else old.name
+
+
+def _demands(sheets: Sheets, holder: Element) -> list[list[Clause]]:
+    """Groups of clauses, each of which must imply all that it did.
+
+    A guarantee that was restated is still owed, and a port that consumes counts on those of its contract.
+    """
+    own = sheets.in_force(holder)
+    inherited = [one for source in contracts_of(holder) for one in of_kind("guarantee", sheets.own(source))]
+    if holder.sort == "Route":
+        inherited = []
+    if holder.values.get("direction") == "consumes":
+        return [of_kind("assume", own), of_kind("guarantee", own), inherited]
+    return [of_kind("assume", own), [*of_kind("guarantee", sheets.own(holder)), *inherited], []]
+
+
+class _Table:
+    """The quantities that two versions of some clauses share. Each has the type in which it is first read."""
+
+    def __init__(self) -> None:
+        self._memory = Memory()
+        self._values: dict[str, Value] = {}
+
+    def value(self, reference: Reference) -> Value:
+        like = reference.value
+        name = f"{reference.place.id}.{reference.text}" if reference.place else reference.text
+        if name in self._values and not _is_comparable(self._values[name].type, like.type):
+            name += " as it was"
+        if name not in self._values:
+            cells = tuple(self._memory.slot(name, *t.interval(cell)) for cell in like.cells)
+            self._values[name] = Value(like.type, cells)
+        found = self._values[name]
+        return v.coerce(found, like.type) if isinstance(like.type, ty.Enum) else found
+
+    def model(self, goal: t.Term, values: dict[t.Slot, int]) -> Model:
+        read = {slot.variable: self._values[slot.variable] for slot in t.slots_read(goal)}
+        return Model(values={name: data_of(value, values) for name, value in read.items()})
+
+
+def _is_comparable(a: ty.Type, b: ty.Type) -> bool:
+    if isinstance(a, ty.Enum) and isinstance(b, ty.Enum):
+        return not set(a.names).isdisjoint(b.names)
+    return a == b or (isinstance(a, ty.Int) and isinstance(b, ty.Int))
+
+
+def _has_every_value(now: Value, was: Value) -> bool:
+    if isinstance(now.type, ty.Enum) and isinstance(was.type, ty.Enum):
+        return set(was.type.names) <= set(now.type.names)
+    ends = zip(map(t.interval, now.cells), map(t.interval, was.cells), strict=False)
+    return _is_comparable(now.type, was.type) and all(a <= c and d <= b for (a, b), (c, d) in ends)
+
+
+def _emptied(then: Prover, now: Prover) -> Iterator[Sign]:
+    known = {consistency(then, holder).reason for holder in then.ledger.sites}
+    for holder in sorted(now.ledger.sites, key=lambda one: len(contracts_of(one))):
+        answer = consistency(now, holder)
+        if answer.verdict is Verdict.VACUOUS and answer.reason not in known:
+            known.add(answer.reason)
+            yield Sign(holder.id, answer.reason, holder.span)
+
+
+def _assumed_away(change: Change, then: Prover, now: Prover) -> Iterator[Sign]:
+    """A failure that went because more is taken on trust."""
+    failed = {change.carried(goal.key) for goal in then.ledger.goals if not then.attempt(goal).verdict.holds}
+    trusted = {then.ledger.shape(fact.term) for fact in then.ledger.facts() if fact.trust}
+    for goal in (one for one in now.ledger.goals if one.key in failed and now.attempt(one).verdict.holds):
+        for fact in (fact for needed in now.needed(goal) for fact in now.minimised(needed).core):
+            if fact.trust and now.ledger.shape(fact.term) not in trusted:
+                holder = fact.clause.holder
+                yield Sign(
+                    holder.id, f"{goal} only because it is now trusted that {fact.trust}.", holder.span
+                )
