@@ -47,10 +47,7 @@ def _doubts_near(exploration: Exploration, breach: Breach) -> list[Doubt]:
     on_the_run = [doubt for hop in breach.run.hops if hop.label for doubt in hop.label.doubts]
     if not exploration.space.system.has_unknowns or (on_the_run and all(doubt.text for doubt in on_the_run)):
         return on_the_run
-    graph = exploration.graph
-    onward = graph.forward(graph.only(breach.run.end), graph.edges(lambda label: True))
-    onward[[breach.run.start, *(hop.target for hop in breach.run.hops)]] = True
-    nearby = exploration.labels_of(graph.leaving(onward))
+    nearby = exploration.labels_near(breach.run)
     return [doubt for label in nearby for doubt in label.doubts] or exploration.start_doubts
 
 

@@ -1,11 +1,13 @@
 """Two transitions for one event, or two urgent ones of one machine, that are surely enabled together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rebut.behaviour.blame import blamed
 from rebut.behaviour.exploration import Exploration, View
 from rebut.behaviour.rules import CAN_HAPPEN
 from rebut.explore.space import Mask
+from rebut.explore.traces import Hop, Run
+from rebut.model.chart import Chart
 from rebut.model.system import Label, Rank, Step
 from rebut.report.findings import Finding
 from rebut.report.wording import listing
@@ -15,13 +17,23 @@ Rivals = dict[tuple[str, ...], set[Label]]
 
 
 def choices(exploration: Exploration) -> Iterator[Finding]:
-    view, reported = exploration.view(CAN_HAPPEN), set()
+    yield from forks(exploration, _forks(exploration))
+
+
+def _forks(exploration: Exploration) -> Iterator[tuple[Run, Iterable[Hop]]]:
+    view = exploration.view(CAN_HAPPEN)
     for rivals, where in _held(view, _contests(exploration)):
-        if not (run := view.run_to(where)):
-            continue
-        labels = set().union(*rivals.values())
-        edges = [edge for edge in view.graph.edges_from(run.end) if view.graph.label(edge) in labels]
-        blames = [blamed(exploration, run.then(hop)) for hop in exploration.hops(edges)]
+        if run := view.run_to(where):
+            labels = set().union(*rivals.values())
+            edges = [edge for edge in view.graph.edges_from(run.end) if view.graph.label(edge) in labels]
+            yield run, exploration.hops(edges)
+
+
+def forks(exploration: Exploration, found: Iterable[tuple[Run, Iterable[Hop]]]) -> Iterator[Finding]:
+    """Each run comes with the ways on from its end that compete."""
+    reported = set()
+    for run, hops in found:
+        blames = [blamed(exploration, run.then(hop)) for hop in hops]
         elements = tuple(dict.fromkeys(element for some, _ in blames for element in some))
         if elements not in reported:
             reported.add(elements)
@@ -35,20 +47,22 @@ def choices(exploration: Exploration) -> Iterator[Finding]:
             )
 
 
-def _contests(exploration: Exploration) -> list[Rivals]:
+def contest_of(chart: Chart, step: Step) -> Step | str | None:
+    """What the runs of a step compete for: its event, or the next urgent step of a machine."""
+    if not step.signal:
+        return step.instance if step.rank is Rank.URGENT else None
     # Two receipts from an unordered channel may be of two messages.
-    unordered = {
-        channel.signal for channel in exploration.chart.channels if "unordered" in channel.properties
-    }
+    unordered = (channel.signal for channel in chart.channels if "unordered" in channel.properties)
+    return None if step.signal in unordered else step
+
+
+def _contests(exploration: Exploration) -> list[Rivals]:
     contests: dict[Step | str, Rivals] = {}
     for label in exploration.labels:
-        step = label.step
-        competes = step.signal not in unordered if step.signal else step.rank is Rank.URGENT
-        if competes and label.fired and not label.doubts:
+        contest = contest_of(exploration.chart, label.step)
+        if contest is not None and label.fired and not label.doubts:
             fired = tuple(f"{mark.instance}.{mark.transition}" for mark in label.fired)
-            contests.setdefault(step if step.signal else step.instance, {}).setdefault(fired, set()).add(
-                label
-            )
+            contests.setdefault(contest, {}).setdefault(fired, set()).add(label)
     return [rivals for rivals in contests.values() if len(rivals) > 1]
 
 

@@ -63,6 +63,17 @@ class Exploration:
         used = self.graph.labels_on(edges)
         return [label for label in self.labels if label in used]
 
+    def labels_near(self, run: Run) -> list[Label]:
+        """Of the edges that leave a run, or anything onward from its end."""
+        graph = self.graph
+        onward = graph.forward(graph.only(run.end), graph.edges(lambda label: True))
+        onward[[run.start, *(hop.target for hop in run.hops)]] = True
+        return self.labels_of(graph.leaving(onward))
+
+    @property
+    def has_edges(self) -> bool:
+        return self.space.edges is not None
+
     @cached_property
     def start_doubts(self) -> list[Doubt]:
         parts = (part for term in terms_of(self.space.system.start.body) for part in subterms(term))
@@ -104,6 +115,9 @@ class Exploration:
     def where_undefined(self, condition: Term) -> Mask:
         return np.asarray(self._truth(condition) == UNDEFINED)
 
+    def is_ever(self, condition: Term, truth: int = 1) -> bool:
+        return bool((self._truth(condition) == truth).any())
+
     @cached_property
     def expanded(self) -> Mask:
         return self._first(self.space.expanded)
@@ -124,6 +138,9 @@ class Exploration:
         mask = self.initial.copy()
         mask[: self.space.initial] = [self.space.configurations[n] in sure for n in range(self.space.initial)]
         return mask
+
+    def starts_surely(self, run: Run) -> bool:
+        return bool(self.surely_initial[run.start])
 
     def hops(self, edges: Iterable[int]) -> tuple[Hop, ...]:
         return tuple(Hop(self.graph.label(edge), int(self.graph.targets[edge])) for edge in edges)
@@ -217,6 +234,9 @@ class View:
             return self.exploration.first_run_to(int(goals.argmax()))
         path = self.graph.path(self.starts, goals, self.taken if edges is None else edges)
         return Run(path[0], self.exploration.hops(path[1])) if path else None
+
+    def run_to_undefined(self, condition: Term) -> Run | None:
+        return self.run_to(self.exploration.where_undefined(condition))
 
     def run_ending_with(self, wanted: Callable[[Label], object]) -> Run | None:
         """A shortest run whose last step is a wanted one. It may be a step that halts."""

@@ -111,7 +111,7 @@ class GoalReport:
 
     def _refuted(self, breach: Breach, trace: Trace) -> Outcome:
         trial = self.trial
-        has_edges = self.exploration.space.edges is not None
+        has_edges = self.exploration.has_edges
         cut_sets, order = trial.cut_sets() if has_edges and trial.fault_kinds else ((), None)
         modality = trial.modality if has_edges and trial.has_modality else None
         gloss = "" if self.claim.asked else f" ({self.claim.text})"
@@ -159,9 +159,8 @@ class GoalReport:
     def _undefined(self) -> Iterator[Finding]:
         if not (condition := self.trial.undefined_condition):
             return
-        undefined = self.exploration.where_undefined(condition.term)
-        sure = self.trial.view(CAN_HAPPEN).run_to(undefined)
-        run = sure or self.trial.view(NEVER_HAPPENS).run_to(undefined)
+        sure = self.trial.view(CAN_HAPPEN).run_to_undefined(condition.term)
+        run = sure or self.trial.view(NEVER_HAPPENS).run_to_undefined(condition.term)
         assert run
         try:
             Run(self.exploration.space.configurations[run.end], []).value(condition.term)

@@ -8,6 +8,7 @@ from rebut.behaviour.choices import choices
 from rebut.behaviour.claims import Results, check_claims
 from rebut.behaviour.comparisons import check_comparison
 from rebut.behaviour.coverage import incomplete, is_incomplete, machine_result, within_limits
+from rebut.behaviour.engines import Seen, Symbolic
 from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer
@@ -31,12 +32,10 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     """What is unreachable, dead, stuck or trapped."""
     results, whole = Results(), []
     for one in machines.some(machine):
-        explorer = Reducer(one, limits, keep_edges=True).for_reach()
-        glance, full = explorer.own(glance=True), explorer.own(glance=False)
-        found = list(_flaws(one, glance, full))
-        whole.append(full.is_whole and not any(map(is_incomplete, found)))
-        results.machines.append(explorer.described(machine_result(full), full))
-        results.findings += found
+        seen = _reach(one, limits)
+        whole.append(seen.is_whole and not any(map(is_incomplete, seen.findings)))
+        results.machines.append(seen.machine)
+        results.findings += seen.findings
     findings = worst_first(results.findings)
     seen_all = Verdict.PASS if whole and all(whole) else Verdict.INCONCLUSIVE
     verdict = Verdict.FAIL if has_errors(findings) else seen_all
@@ -46,6 +45,19 @@ def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
         machines=tuple(results.machines),
         findings=findings,
     )
+
+
+def _reach(machine: Machine, limits: Limits) -> Seen:
+    symbolic = Symbolic(machine, limits)
+    if seen := symbolic.reach(None):
+        return seen
+    explorer = Reducer(machine, limits, keep_edges=True).for_reach()
+    if seen := symbolic.reach(glance := explorer.own(glance=True)):
+        return seen
+    if seen := symbolic.reach(full := explorer.own(glance=False)):
+        return seen
+    result = explorer.described(machine_result(full), full)
+    return Seen(result, list(_flaws(machine, glance, full)), full.is_whole)
 
 
 def _flaws(machine: Machine, glance: Exploration, full: Exploration) -> Iterator[Finding]:

@@ -31,7 +31,7 @@ def _error_at(exploration: Exploration, span: Span | None) -> Finding:
         return _finding(trace, (chart.name,), span or chart.span, list(label.doubts))
     run = next(filter(None, (exploration.view(rule).run_ending_with(halts_here) for rule in SAFETY)))
     doubts = [doubt for move in exploration.moves(run) for doubt in move.label.doubts]
-    doubts += [] if exploration.surely_initial[run.start] else exploration.start_doubts
+    doubts += [] if exploration.starts_surely(run) else exploration.start_doubts
     return _finding(exploration.trace(run), blamed(exploration, run)[0], span or chart.span, doubts)
 
 

@@ -13,21 +13,31 @@ def seek_stranded(inquiry: Inquiry, view: View) -> Breach | None:
     goals = exploration.where(target.term)
     if view.rule.doubtful_exits:
         goals = goals | exploration.where_undefined(target.term)
-    name = f"`{spell(target.expr)}`" if target.expr else "the goal"
     stranded = exploration.where(inquiry.observed.engaged) & cannot_reach(view, goals)
     if not (run := view.run_to(stranded)):
         return None
-    number = counted(int((stranded & view.reachable).sum()), "configuration")
-    how = f"{name} cannot be reached from {number if exploration.is_whole else 'where this run ends'}"
-    return _stranding(view, run, goals, how, f"Add a way back to {name} from where this run ends.")
+    number = int((stranded & view.reachable).sum()) if exploration.is_whole else None
+    return stranding(inquiry, run, number, _is_cut_off(view, run, goals))
+
+
+def stranding(inquiry: Inquiry, run: Run, number: int | None, at_bound: bool) -> Breach:
+    target = inquiry.goal.conditions[0]
+    name = f"`{spell(target.expr)}`" if target.expr else "the goal"
+    where = "where this run ends" if number is None else counted(number, "configuration")
+    remedy = f"Add a way back to {name} from where this run ends."
+    return Breach(run, f"{name} cannot be reached from {where}", remedy, at_bound=at_bound)
 
 
 def seek_leak(inquiry: Inquiry, view: View) -> Breach | None:
     held = view.exploration.where(inquiry.observed.pending)
     if not (run := view.run_to(cannot_reach(view, ~held))):
         return None
-    return _stranding(
-        view, run, ~held, "what this run opens can never be closed", "Close it on every way out."
+    return leak(run, _is_cut_off(view, run, ~held))
+
+
+def leak(run: Run, at_bound: bool) -> Breach:
+    return Breach(
+        run, "what this run opens can never be closed", "Close it on every way out.", at_bound=at_bound
     )
 
 
@@ -37,9 +47,8 @@ def cannot_reach(view: View, goals: Mask) -> Mask:
     return ~view.graph.backward(goals, view.exits)
 
 
-def _stranding(view: View, run: Run, goals: Mask, how: str, remedy: str) -> Breach:
+def _is_cut_off(view: View, run: Run, goals: Mask) -> bool:
     onwards = view.graph.forward(
         view.graph.only(run.end), view.graph.edges(lambda label: not label.step.fault)
     )
-    cut_off = (onwards & view.unseen_after(view.exits)).any() and not (onwards & goals).any()
-    return Breach(run, how, remedy, at_bound=bool(cut_off))
+    return bool((onwards & view.unseen_after(view.exits)).any() and not (onwards & goals).any())

@@ -2,6 +2,7 @@
 
 from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
+from rebut.explore.traces import Run
 from rebut.model import terms as t
 
 _HOW = {
@@ -19,8 +20,10 @@ _HOW = {
 
 def seek_violation(inquiry: Inquiry, view: View) -> Breach | None:
     run = view.run_to(view.exploration.where(inquiry.observed.broken))
-    if run is None:
-        return None
+    return violation(inquiry, run) if run else None
+
+
+def violation(inquiry: Inquiry, run: Run) -> Breach:
     if not run.hops:
         return Breach(
             run, "it is broken at the start", "Start the machine in a configuration that the claim allows."

@@ -1,7 +1,7 @@
 """Deadlocks, traps and livelocks: where a machine is stuck although it has not ended."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import reduce
 
 import numpy as np
@@ -24,7 +24,7 @@ from rebut.report.wording import counted, listing
 MOST_CAUSES = 10
 MOST_TRAPS_TRIED = 50
 MOST_OBSTACLES = 6
-_SAMPLE = 500
+SAMPLE = 500
 
 
 def deadlocks(exploration: Exploration) -> Iterator[Finding]:
@@ -33,11 +33,11 @@ def deadlocks(exploration: Exploration) -> Iterator[Finding]:
     stuck = _dead_ends(view) & view.reachable
     causes: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for number, configuration in _sample(exploration, stuck).items():
-        causes[_state_elements(chart, [configuration])].append(number)
+        causes[state_elements(chart, [configuration])].append(number)
     for elements, numbers in list(causes.items())[:MOST_CAUSES]:
         run = view.run_to(view.graph.only(np.array(numbers, np.int32)))
         assert run
-        yield _deadlock(exploration, run, elements, int(stuck.sum()))
+        yield deadlock(exploration, run, elements, int(stuck.sum()))
 
 
 def _dead_ends(view: View) -> Mask:
@@ -51,7 +51,7 @@ def doubtful_dead_ends(exploration: Exploration) -> list[str]:
     return list(dict.fromkeys(name for one in sample for name in exploration.chart.state_names(one)))
 
 
-def _deadlock(exploration: Exploration, run: Run, elements: tuple[str, ...], total: int) -> Finding:
+def deadlock(exploration: Exploration, run: Run, elements: tuple[str, ...], total: int) -> Finding:
     chart, last = exploration.chart, exploration.space.configurations[run.end]
     where = f" in {listing(chart.state_names(last))}" if elements else ""
     others = f" It is one of {counted(total, 'deadlocked configuration')} found." if total > 1 else ""
@@ -68,7 +68,7 @@ def _deadlock(exploration: Exploration, run: Run, elements: tuple[str, ...], tot
 
 
 def _sample(exploration: Exploration, among: Mask) -> dict[int, Configuration]:
-    numbers = np.flatnonzero(among)[:_SAMPLE].tolist()
+    numbers = np.flatnonzero(among)[:SAMPLE].tolist()
     return {number: exploration.space.configurations[number] for number in numbers}
 
 
@@ -104,10 +104,11 @@ def traps(machine: Machine, exploration: Exploration) -> Iterator[Finding]:
             return
         members = components == components[run.end]
         trapped &= ~members
-        elements = _state_elements(machine.chart, _sample(exploration, members).values())
+        sample = _sample(exploration, members).values()
+        elements = state_elements(machine.chart, sample)
         if elements not in causes and (elements or _loses_a_step(view, members)):
             causes.add(elements)
-            yield _trap(exploration, run, elements, members)
+            yield trap(exploration, run, sample, int(members.sum()))
 
 
 def _suspect(machine: Machine, view: View) -> Mask:
@@ -118,9 +119,12 @@ def _suspect(machine: Machine, view: View) -> Mask:
     return ~graph.backward(harmless, view.exits)
 
 
-def _trap(exploration: Exploration, run: Run, elements: tuple[str, ...], members: Mask) -> Finding:
-    chart, size = exploration.chart, counted(int(members.sum()), "configuration")
-    names = (name for one in _sample(exploration, members).values() for name in chart.state_names(one))
+def trap(exploration: Exploration, run: Run, sample: Collection[Configuration], members: int) -> Finding:
+    chart, size = exploration.chart, counted(members, "configuration")
+    elements, names = (
+        state_elements(chart, sample),
+        (name for one in sample for name in chart.state_names(one)),
+    )
     where = f", in {listing(dict.fromkeys(names))}" if elements else ""
     remedy = "Add a way out, or if it is meant to stay, name it as the goal of a `recovery` claim."
     return Finding.of(
@@ -135,20 +139,25 @@ def _trap(exploration: Exploration, run: Run, elements: tuple[str, ...], members
 
 def _home(machine: Machine, exploration: Exploration) -> Mask:
     """Where the initial states are active, or the goal of a declared `recovery` holds."""
-    chart, graph = machine.chart, exploration.graph
+    graph = exploration.graph
     # Urgent steps from the start, such as a choice between several initial states, are part of starting.
     settled = exploration.initial
     if any(label.step.is_hurried for label in exploration.labels):
         hurried = graph.edges(lambda label: label.step.is_hurried)
         settled = settled | (graph.forward(settled, hurried) & ~graph.left_by(hurried))
-    starts = {tuple(chart.active_leaves(one)) for one in _sample(exploration, settled).values()}
-    homes = [t.conjoin(state.active for _, state in leaves) for leaves in starts if leaves]
+    conditions = homes(machine, _sample(exploration, settled).values())
+    return reduce(np.logical_or, map(exploration.where, conditions), exploration.initial)
+
+
+def homes(machine: Machine, settled: Iterable[Configuration]) -> list[t.Term]:
+    chart = machine.chart
+    starts = {tuple(chart.active_leaves(one)) for one in settled}
+    at_start = [t.conjoin(state.active for _, state in leaves) for leaves in starts if leaves]
     goals = [
         goal.conditions[0].term for one in machine.claims for goal in one.goals if goal.kind == "recovery"
     ]
     known = len(chart.memory.slots)
-    homes += (goal for goal in goals if all(slot.index < known for slot in t.slots_read(goal)))
-    return reduce(np.logical_or, map(exploration.where, homes), exploration.initial)
+    return at_start + [goal for goal in goals if all(slot.index < known for slot in t.slots_read(goal))]
 
 
 def _loses_a_step(view: View, members: Mask) -> bool:
@@ -159,21 +168,29 @@ def _loses_a_step(view: View, members: Mask) -> bool:
     return {label.step for label in inside} != {label.step for label in everywhere}
 
 
-def livelocks(exploration: Exploration) -> Iterator[Finding]:
-    view, chart = exploration.view(STUCK), exploration.chart
-    instant = {timer.slot for timer in chart.timers if timer.deadline == 0}
+def timeless(view: View) -> Callable[[Label], bool]:
+    instant = {timer.slot for timer in view.exploration.chart.timers if timer.deadline == 0}
 
     def takes_no_time(label: Label) -> bool:
         hurried = label.step.is_hurried or label.step.timer in instant
         return hurried and view.may_take(label) and not label.step.fault
 
+    return takes_no_time
+
+
+def livelocks(exploration: Exploration) -> Iterator[Finding]:
+    view = exploration.view(STUCK)
+    takes_no_time = timeless(view)
     if not any(map(takes_no_time, exploration.labels)):
         return
     _, cyclic = view.graph.cycles(view.graph.edges(takes_no_time))
-    if not (lasso := view.lasso_along(cyclic, cyclic)):
-        return
-    elements, span = blamed(exploration, lasso)
-    yield Finding.of(
+    if lasso := view.lasso_along(cyclic, cyclic):
+        yield livelock(exploration, lasso)
+
+
+def livelock(exploration: Exploration, lasso: Run) -> Finding:
+    chart, (elements, span) = exploration.chart, blamed(exploration, lasso)
+    return Finding.of(
         "machine.livelock",
         f"{chart.name} can go round this loop for ever without letting time pass.",
         elements=elements,
@@ -183,7 +200,7 @@ def livelocks(exploration: Exploration) -> Iterator[Finding]:
     )
 
 
-def _state_elements(chart: Chart, configurations: Iterable[Configuration]) -> tuple[str, ...]:
+def state_elements(chart: Chart, configurations: Iterable[Configuration]) -> tuple[str, ...]:
     """The ids of the innermost states, which the instances of one machine share."""
     leaves = {pair for configuration in configurations for pair in chart.active_leaves(configuration)}
     return tuple(sorted({instance.element_of(state) for instance, state in leaves}))

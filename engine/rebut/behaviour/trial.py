@@ -11,6 +11,7 @@ from rebut.behaviour.inquiry import Breach, Inquiry, Seeker
 from rebut.behaviour.liveness import seek_avoidance
 from rebut.behaviour.rules import LIVENESS, NEVER_HAPPENS, SAFETY, Judgement, Row, Rule, judge
 from rebut.behaviour.table import CHECKS, MEASURES, PREMISES, SAFETY_ALONE, Checks
+from rebut.explore.space import UNDEFINED
 from rebut.explore.watch import if_affordable
 from rebut.model import terms as t
 from rebut.model.chart import Assumption
@@ -66,13 +67,13 @@ class Trial:
         if goal.scope or goal.kind not in ("always", "never", "cover", "recovery", "probability"):
             return None
         halting = (condition for condition in goal.conditions if t.can_halt(condition.term))
-        return next((one for one in halting if self.exploration.where_undefined(one.term).any()), None)
+        return next((one for one in halting if self.exploration.is_ever(one.term, UNDEFINED)), None)
 
     @property
     def is_vacuous(self) -> bool:
         if premise := PREMISES.get(self.inquiry.goal.kind):
             return not premise(self.inquiry, self.view(NEVER_HAPPENS))
-        return not self.exploration.where(self.inquiry.observed.engaged).any()
+        return not self.exploration.is_ever(self.inquiry.observed.engaged)
 
     @property
     def value(self) -> str:

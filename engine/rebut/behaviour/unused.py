@@ -1,7 +1,8 @@
 """What a machine declares but never gets to, or gets to only in doubt."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.rules import SAFETY, Rule, judge
 from rebut.behaviour.stuck import doubtful_dead_ends
 from rebut.explore.space import Configurations, Mask
-from rebut.model.chart import State, Transition
-from rebut.model.marks import Fired
+from rebut.model.chart import State
+from rebut.model.system import Label
 from rebut.model.terms import Slot
 from rebut.report.findings import Finding, Missing, Span
 from rebut.report.verdicts import Verdict
@@ -37,12 +38,29 @@ def _never(
     return verdicts
 
 
+class Use(NamedTuple):
+    """The states that runs under one rule enter, and the labels of the edges that they take."""
+
+    states: Iterable[State]
+    labels: Iterable[Label]
+
+
 def unused(exploration: Exploration) -> Iterator[Finding]:
+    uses = {rule: Use(_entered(exploration, rule), _taken(exploration, rule)) for rule in SAFETY}
+    yield from not_among(exploration, uses, partial(doubtful_dead_ends, exploration))
+
+
+def not_among(
+    exploration: Exploration, uses: dict[Rule, Use], dead_ends: Callable[[], list[str]]
+) -> Iterator[Finding]:
     chart = exploration.chart
     states = {state: one.element_of(state) for one in chart.instances for state in one.root.descendants()}
     transitions = {transition.mark: transition for transition in chart.transitions}
-    entered = {rule: _entered(exploration, rule, states) for rule in SAFETY}
-    fired = {rule: _fired(exploration, rule, transitions) for rule in SAFETY}
+    entered = {rule: {states[state] for state in use.states} for rule, use in uses.items()}
+    fired = {
+        rule: {transitions[mark].element for label in use.labels for mark in label.fired}
+        for rule, use in uses.items()
+    }
     by_state = _never(exploration, {element: state.span for state, element in states.items()}, entered)
     by_transition = _never(exploration, {one.element: one.span for one in transitions.values()}, fired)
     if unreachable := by_state[Verdict.PASS]:
@@ -55,16 +73,15 @@ def unused(exploration: Exploration) -> Iterator[Finding]:
         remedy = "Bring every machine that names it into a state that takes it, at the same time."
         yield _listed(exploration, "machine.dead_sync", silent, "can never agree on", remedy)
     doubtful = [*by_state[Verdict.INCONCLUSIVE], *by_transition[Verdict.INCONCLUSIVE]]
-    yield from _undetermined(exploration, doubtful if exploration.is_whole else [])
+    yield from _undetermined(exploration, doubtful if exploration.is_whole else [], dead_ends)
 
 
-def _entered(exploration: Exploration, rule: Rule, states: dict[State, str]) -> set[str]:
+def _entered(exploration: Exploration, rule: Rule) -> list[State]:
+    states = [state for one in exploration.chart.instances for state in one.root.descendants()]
     reachable, configurations = exploration.view(rule).reachable, exploration.space.configurations
     slots = {state.slot for state in states if state.slot}
     numbers = {slot: _values(configurations, slot, reachable) for slot in slots}
-    return {
-        element for state, element in states.items() if state.slot and state.number in numbers[state.slot]
-    }
+    return [state for state in states if state.slot and state.number in numbers[state.slot]]
 
 
 def _values(configurations: Configurations, slot: Slot, among: Mask) -> set[int]:
@@ -78,11 +95,11 @@ def _values(configurations: Configurations, slot: Slot, among: Mask) -> set[int]
     return values
 
 
-def _fired(exploration: Exploration, rule: Rule, transitions: dict[Fired, Transition]) -> set[str]:
+def _taken(exploration: Exploration, rule: Rule) -> list[Label]:
     view, labels = exploration.view(rule), exploration.labels
     if not view.takes_everything:
         labels = exploration.labels_of(view.graph.leaving(view.reachable, view.taken))
-    return {transitions[mark].element for label in labels for mark in label.fired}
+    return labels
 
 
 def _dead_syncs(exploration: Exploration) -> dict[str, Span]:
@@ -106,12 +123,14 @@ def _listed(
     )
 
 
-def _undetermined(exploration: Exploration, dependent: list[str]) -> Iterator[Finding]:
+def _undetermined(
+    exploration: Exploration, dependent: list[str], dead_ends: Callable[[], list[str]]
+) -> Iterator[Finding]:
     chart = exploration.chart
     doubts = [doubt for label in exploration.labels for doubt in label.doubts if doubt.text]
     doubts += exploration.start_doubts
     if doubts:
-        stuck = doubtful_dead_ends(exploration)
+        stuck = dead_ends()
         texts = listing(dict.fromkeys(f"`{doubt.text}`" for doubt in doubts))
         yield Finding.of(
             "machine.guard_undetermined",

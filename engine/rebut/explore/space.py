@@ -29,6 +29,7 @@ class Stop(StrEnum):
     STATES = "the state limit"
     MEMORY = "the memory limit"
     TIME = "the time limit"
+    WORK = "the symbolic engine's limit on work"
 
 
 @dataclass(frozen=True)

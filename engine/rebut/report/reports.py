@@ -25,6 +25,7 @@ class MachineResult:
     bounds: tuple[str, ...] = ()
     stopped: str = ""
     never_fired: tuple[str, ...] = ()
+    engine: Literal["symbolic"] | None = None
     symmetry: tuple[str, ...] = ()
     not_reduced: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()

@@ -30,6 +30,8 @@ class Trace:
     initial: Configuration | None = None
     steps: tuple[TraceStep, ...] = field(metadata={"keep_empty": True})
     loop_from: int | None = None
+    shortest: Literal[False] | None = None
+    """Set where a shorter run may have been passed over."""
 
 
 @dataclass(frozen=True, kw_only=True)

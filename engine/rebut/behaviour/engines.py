@@ -1,0 +1,132 @@
+"""When to turn from enumeration to the symbolic engine. It goes by counts of states, never by the clock."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from math import prod
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from rebut.behaviour.coverage import machine_result, never_fired
+from rebut.behaviour.exploration import Exploration
+from rebut.behaviour.inquiry import Inquiry
+from rebut.behaviour.outcomes import GoalReport, Outcome
+from rebut.behaviour.ranges import range_errors
+from rebut.explore.limits import DEFAULT_MAX_STATES, Limits
+from rebut.explore.space import Stop
+from rebut.explore.watch import if_affordable
+from rebut.lang.machines import Machine
+from rebut.model.chart import Assumption
+from rebut.model.claims import Claim
+from rebut.model.system import TransitionSystem
+from rebut.report.findings import Finding
+from rebut.report.reports import MachineResult
+
+if TYPE_CHECKING:
+    from rebut.behaviour.symbolic.exploration import SymbolicExploration
+
+SYMBOLIC_KINDS = ("always", "never", "at most", "precedes", "cover", "recovery", "paired", "atomic")
+
+Answer = TypeVar("Answer")
+
+
+class Seen(NamedTuple):
+    """What a search of a machine without its observers has to report."""
+
+    machine: MachineResult
+    findings: list[Finding]
+    is_whole: bool
+
+
+class Symbolic:
+    """The symbolic engine's part in one machine. Each method gives None to leave the matter to enumeration.
+
+    Each is asked before enumeration begins, and again with `so_far` whenever that has stopped short.
+    """
+
+    def __init__(self, machine: Machine, limits: Limits) -> None:
+        self._machine, self._limits = machine, limits
+        self._tried: set[object] = set()
+        self._has_decided = False
+
+    def _is_called_for(self, so_far: Exploration | None) -> bool:
+        if self._limits.engine != "auto":
+            return self._limits.engine == "symbolic"
+        if so_far is None or self._limits.max_states != DEFAULT_MAX_STATES:
+            return False
+        if so_far.space.stop is Stop.STATES and len(so_far.space) < self._limits.max_states:
+            return self._is_too_large_to_enumerate
+        return so_far.space.stop in (Stop.STATES, Stop.MEMORY)
+
+    @cached_property
+    def _is_too_large_to_enumerate(self) -> bool:
+        """Only if a little symbolic work shows it. Enumeration is the surer engine, and tells more."""
+        system, most = self._machine.system, self._limits.max_states
+        if prod(slot.high - slot.low + 1 for slot in system.slots) <= most:
+            return False
+        from rebut.explore.symbolic.space import is_seen_to_exceed
+
+        return if_affordable(lambda: is_seen_to_exceed(most, system, self._limits), False)
+
+    def decide(
+        self, claim: Claim, inquiry: Inquiry, assumptions: tuple[Assumption, ...], so_far: Exploration | None
+    ) -> Outcome | None:
+        def outcome(exploration: "SymbolicExploration") -> Outcome:
+            from rebut.behaviour.symbolic.trial import SymbolicTrial
+
+            return GoalReport(claim, SymbolicTrial(inquiry, exploration, assumptions)).outcome()
+
+        if inquiry.goal.kind not in SYMBOLIC_KINDS or not self._is_called_for(so_far):
+            return None
+        decided = self._once(inquiry.goal, inquiry.observed.system, outcome)
+        self._has_decided |= decided is not None
+        return decided
+
+    def reach(self, so_far: Exploration | None) -> Seen | None:
+        def seen(exploration: "SymbolicExploration") -> Seen:
+            from rebut.behaviour.symbolic.flaws import flaws
+
+            return Seen(_counted(exploration), list(flaws(self._machine, exploration)), exploration.is_whole)
+
+        return self._once("reach", self._machine.system, seen) if self._is_called_for(so_far) else None
+
+    def beside_claims(self, with_never_fired: bool) -> Seen | None:
+        """The machine's counts and range errors come from the engine that decided a claim of it."""
+
+        def seen(exploration: "SymbolicExploration") -> Seen:
+            dead = never_fired(exploration) if with_never_fired else ()
+            result = replace(_counted(exploration), never_fired=dead)
+            return Seen(result, list(range_errors(exploration)), exploration.is_whole)
+
+        is_wanted = self._has_decided or self._is_called_for(None)
+        return self._once("counts", self._machine.system, seen) if is_wanted else None
+
+    def _once(
+        self, question: object, system: TransitionSystem, answer: Callable[["SymbolicExploration"], Answer]
+    ) -> Answer | None:
+        if question in self._tried:
+            return None
+        self._tried.add(question)
+        # An observer only adds to what was too much already.
+        if (own := self._own) is None:
+            return None
+        own.sets.diagrams.budget.renew()
+        return if_affordable(
+            lambda: answer(own if system is own.sets.system else self._explore(system)), None
+        )
+
+    @cached_property
+    def _own(self) -> "SymbolicExploration | None":
+        return if_affordable(lambda: self._explore(self._machine.system), None)
+
+    def _explore(self, system: TransitionSystem) -> "SymbolicExploration":
+        from rebut.behaviour.symbolic.exploration import SymbolicExploration
+        from rebut.explore.symbolic.space import search
+
+        return SymbolicExploration(self._machine.chart, search(system, self._limits), self._limits)
+
+
+def _counted(exploration: "SymbolicExploration") -> MachineResult:
+    sets = exploration.sets
+    return replace(
+        machine_result(exploration), states=sets.states, transitions=sets.transitions, engine="symbolic"
+    )
