@@ -113,7 +113,9 @@ class Examination:
             return Assurance(id=claim.id, level=Level.UNVERIFIED)
         holders = [one.name for one in self.checked.machines.all if any(c.id == claim.id for c in one.claims)]
         bounds = _bounds(self.checked, self.behaviour, holders or self.checked.machines.names)
-        return Assurance(id=claim.id, level=Level.BOUNDED_MODEL_CHECKED, bounds=bounds, assumes=claim.assumes)
+        is_proved = claim.inductive_invariant and not any(" up to " in one for one in claim.assumes)
+        level = Level.MECHANICALLY_PROVED if is_proved else Level.BOUNDED_MODEL_CHECKED
+        return Assurance(id=claim.id, level=level, bounds=bounds, assumes=claim.assumes)
 
     def candidates(self, finding: Finding) -> Iterator[Missing]:
         """The repairs that the rule behind one of `report.findings` suggests. Nothing has checked them."""

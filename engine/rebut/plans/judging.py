@@ -15,6 +15,7 @@ from rebut.report.verdicts import Severity, Verdict, worst
 from rebut.report.wording import did_you_mean, listing
 
 _CUT_SHORT = ("search.incomplete", "invariant.undecided")
+_UNSETTLED = {"invariant.undecided": Verdict.INCONCLUSIVE, "invariant.vacuous": Verdict.VACUOUS}
 
 
 class Judgement:
@@ -87,6 +88,8 @@ class Judgement:
                 self._add(key, finding, Verdict.FAIL)
             elif finding.code in _CUT_SHORT and set(finding.elements) <= set(change.touched):
                 self._add(key, finding, Verdict.INCONCLUSIVE)
+            elif key in self.new and finding.code in _UNSETTLED and finding.elements:
+                self._add(key, finding, _UNSETTLED[finding.code])  # whatever the rule's other bindings gave
             elif key in self.new:
                 self._add(key, finding, claim.verdict if claim and self._is_left_open(subject) else None)
             elif finding.severity is Severity.ERROR:
@@ -127,7 +130,7 @@ class Judgement:
     def _unseen(self) -> Iterator[tuple[str, str]]:
         after = self.change.after
         for name in self.change.touched:
-            if name in after.checked.machines.names and after.survey(name).is_cut_short:
+            if name in after.checked.machines.names and after.survey(name).is_undecided:
                 yield f"The search of {name} was cut short, so what the change does to it is not known.", name
         if after.limits.out_of_time:
             yield "Time ran out before the two designs had been compared.", ""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rebut.behaviour.exploration import Exploration, Explorer
+from rebut.behaviour.proofs import is_seen_enough, needs_no_search_for_errors
 from rebut.behaviour.stuck import deadlocks, livelocks, traps
 from rebut.behaviour.unused import unused
 from rebut.explore.limits import Limits
@@ -41,11 +42,20 @@ class Survey:
 
     @cached_property
     def exploration(self) -> Exploration:
-        return self._explorer.own(glance=False)
+        return self._explorer.own(glance=self.is_endless)
+
+    @cached_property
+    def is_endless(self) -> bool:
+        return is_seen_enough(self._explorer.own(glance=True))
 
     @property
     def is_cut_short(self) -> bool:
         return bool(self.exploration.space.stop or self.exploration.halts("limit"))
+
+    @cached_property
+    def is_undecided(self) -> bool:
+        """Whether neither a search nor the solver can speak for all of it."""
+        return self.is_cut_short and not needs_no_search_for_errors(self._explorer)
 
     @cached_property
     def warnings(self) -> list[Finding]:
@@ -74,7 +84,8 @@ class Survey:
 
     def _forbidden(self, goal: Goal) -> tuple[Exploration, Mask]:
         observed = observe(self.machine.chart, self.machine.system, goal)
-        *_, exploration = self._explorer.rounds(observed.system, keep_edges=True)
+        rounds = self._explorer.rounds(observed.system, keep_edges=True)
+        exploration = rounds.glance() if self.is_endless else rounds.full()
         forbidden = exploration.where(observed.broken)
         pending = t.negate(goal.conditions[0].term) if goal.kind == "recovery" else observed.pending
         if pending != t.FALSE:

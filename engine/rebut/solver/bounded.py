@@ -10,7 +10,7 @@ from rebut.solver.effort import Effort
 from rebut.solver.encoding import Formula, as_number
 from rebut.solver.transitions import Relation, Target, configuration_in
 
-LENGTHS = (8, 16, 32, 64, 128)
+LENGTHS = (2, 4, 8, 16, 32, 64, 128)
 WORK = 6_000_000
 WORK_FOR_A_LENGTH = 1_500_000
 

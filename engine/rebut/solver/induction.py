@@ -12,10 +12,11 @@ from rebut.solver.conjectures import Conjectures, Point
 from rebut.solver.decoding import Inexpressible, decoded
 from rebut.solver.encoding import Formula
 from rebut.solver.obligations import Clauses, Obligations
+from rebut.solver.potentials import Potentials
 from rebut.solver.queries import limit
 from rebut.solver.transitions import Relation, Target, ranges
 
-SPACER_WORK = 4_000_000
+MOST_ROUNDS_FOR_POTENTIALS = 24
 MOST_CLAUSES_TO_MINIMISE = 20
 
 _SPACER = {
@@ -41,20 +42,24 @@ class Invariant:
 
 @dataclass(frozen=True)
 class Hints:
-    """Some reachable configurations, and the quantities among which to look for what they share."""
+    """Some of what is reachable, from a start on, and the quantities in which to look for a pattern."""
 
     configurations: Sequence[Configuration]
+    moves: Sequence[tuple[Configuration, Configuration]]
     quantities: Sequence[t.Term]
     measure: Callable[[Configuration], Point]
 
 
-def prove(system: TransitionSystem, target: Target, hints: Hints, deadline: float | None) -> Invariant | None:
-    """Whatever found it, an invariant is given only after a fresh solver has checked it."""
+def prove(
+    system: TransitionSystem, target: Target, hints: Hints, work: int, deadline: float | None
+) -> Invariant | None:
+    """An invariant is given only after a fresh solver has checked it. `work` is Spacer's."""
     relation = Relation(system, target.doubtful)
     obligations = Obligations(relation, target, deadline)
     clauses = [] if obligations.may_fail([]) is False else _inductive_facts(obligations, hints)
+    clauses += _inductive_sums(obligations, hints, clauses, deadline)
     if obligations.may_fail(clauses) is not False:
-        if (learnt := _spacer(relation, target, clauses, deadline)) is None:
+        if (learnt := _spacer(relation, target, clauses, work, deadline)) is None:
             return None
         clauses = list(dict.fromkeys([*clauses, *learnt]))
     fewer, is_minimal = _pruned(Obligations(relation, target, deadline), clauses)
@@ -94,8 +99,33 @@ def _inductive_facts(obligations: Obligations, hints: Hints) -> list[t.Term]:
     return []
 
 
+def _inductive_sums(
+    obligations: Obligations, hints: Hints, known: Clauses, deadline: float | None
+) -> list[t.Term]:
+    """Cuts off one failure after another, and learns from each step that crosses a cut."""
+    measure, inductive = hints.measure, list[t.Term]()
+    potentials = Potentials(hints.quantities, measure(hints.configurations[0]), deadline)
+    for before, after in hints.moves:
+        potentials.admit_move(measure(before), measure(after))
+    for _ in range(MOST_ROUNDS_FOR_POTENTIALS):
+        sums = list(potentials.clauses())
+        if escapes := obligations.may_start_outside(sums):
+            potentials.admit_start(measure(obligations.outside))
+        elif escapes is False and (escapes := obligations.may_step_outside([*known, *sums], sums)):
+            potentials.admit_move(measure(obligations.inside), measure(obligations.outside))
+        elif escapes is None:
+            break
+        else:
+            inductive = sums
+            if not (
+                obligations.may_fail([*known, *sums]) and potentials.exclude(measure(obligations.inside))
+            ):
+                break
+    return inductive
+
+
 def _spacer(
-    relation: Relation, target: Target, known: Clauses, deadline: float | None
+    relation: Relation, target: Target, known: Clauses, work: int, deadline: float | None
 ) -> list[t.Term] | None:
     now, truth = relation.now, z3.BoolSort(relation.context)
     reachable = z3.Function("reachable", *(cell.sort() for cell in now), truth)
@@ -114,7 +144,7 @@ def _spacer(
         rule(reachable(*effect.after), [*before, effect.taken], effect.choices)
         if target.errors and effect.errors:
             rule(failed(), [*before, relation.any(effect.errors)], effect.choices)
-    limit(engine, SPACER_WORK, deadline)
+    limit(engine, work, deadline)
     try:
         if engine.query(failed()) != z3.unsat:
             return None

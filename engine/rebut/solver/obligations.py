@@ -56,6 +56,11 @@ class Obligations:
         return self._effort.check(*facts, *map(self._switch, assumed))
 
     @property
+    def inside(self) -> Configuration:
+        """Where the last failure or step was."""
+        return configuration_in(self._effort.solver.model(), self._relation.now)
+
+    @property
     def outside(self) -> Configuration:
         """Where the last start or step got to."""
         return configuration_in(self._effort.solver.model(), self._next)

@@ -45,12 +45,13 @@ class Effect:
 
 
 class Relation:
-    """`now` has a variable for each slot. Where ranks cannot be encoded exactly, it has too many steps."""
+    """`now` has a variable for each slot. Unless it `is_exact`, some steps escape being outranked."""
 
-    def __init__(self, system: TransitionSystem, doubtful: bool) -> None:
-        self.system, self._doubtful = system, doubtful
-        self.context = z3.Context()  # in a shared one, earlier questions would sway the answer
-        self.now = self.variables("s")
+    def __init__(self, system: TransitionSystem, doubtful: bool, beside: "Relation | None" = None) -> None:
+        self.system, self._doubtful, self.is_exact = system, doubtful, True
+        # In a context that all shared, earlier questions would sway the answer.
+        self.context: z3.Context = beside.context if beside else z3.Context()
+        self.now = self.variables("other" if beside else "now")
         self.start = self._effect(_Run(self, self.constants(system.blank), system.start), [])
         self.steps = list(self._ranked_effects())
 
@@ -96,7 +97,9 @@ class Relation:
             runs = [_Run(self, self.now, step) for step in steps]
             yield from (self._effect(run, outranking) for run in runs)
             if rank < self.system.steps[-1].rank:
-                outranking += (run.can_happen(surely=self._doubtful) for run in runs)
+                enabled = [run.can_happen(surely=self._doubtful) for run in runs]
+                outranking += (where for where in enabled if where is not None)
+                self.is_exact &= all(where is not None for where in enabled)
 
     def _effect(self, run: "_Run", outranking: list[Formula]) -> Effect:
         conditions = [*run.ranges(), *map(z3.Not, outranking)]
@@ -151,8 +154,8 @@ class _Run:
         for variable, values in self.choices:
             yield from (values[0] <= variable, variable <= values[-1])
 
-    def can_happen(self, surely: bool) -> Formula:
-        """Where some choices give an edge, even one that halts. False if there are too many to list."""
+    def can_happen(self, surely: bool) -> Formula | None:
+        """Where some choices give an edge, even one that halts. None if there are too many to list."""
         any_of = self._relation.any
         happens = any_of([self.alive, *(way for ways in self.halts.values() for way in ways)])
         happens = z3.simplify(z3.And(happens, z3.Not(any_of(self.doubts))) if surely else happens)
@@ -162,7 +165,7 @@ class _Run:
             if not happens.eq(self._given(happens, variable, values[0]))
         ]
         if prod(len(values) for _, values in deciding) > MOST_CASES:
-            return any_of([])
+            return None
         for variable, values in deciding:
             happens = any_of([self._given(happens, variable, value) for value in values])
         return happens

@@ -6,28 +6,26 @@ the search has given up. So a design that can be enumerated never loads it.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rebut.behaviour.exploration import Exploration, Explorer
 from rebut.behaviour.inquiry import Inquiry
 from rebut.behaviour.outcomes import GoalReport, Outcome
-from rebut.behaviour.proofs.growth import has_ints, is_endless
+from rebut.behaviour.proofs.growth import has_ints, is_endless, is_small_enough
 from rebut.behaviour.proofs.solved import Solved
 from rebut.behaviour.table import needs_edges
 from rebut.behaviour.trial import Trial
 from rebut.model import terms as t
 from rebut.model.claims import Claim, Goal
 from rebut.model.lowering.observers import Observed
-from rebut.model.programs import terms_of
 from rebut.report.reports import ClaimResult
 from rebut.report.verdicts import Verdict
 
 if TYPE_CHECKING:
     from rebut.behaviour.proofs.solving import Solving
 
-MOST_TERMS = 30_000
-"""In the steps of a machine. Writing more of them down for the solver would take longer than solving may."""
+_GAVE_UP = ("search.incomplete", "claim.unproved")
 
 
 class Attempt:
@@ -35,42 +33,50 @@ class Attempt:
 
     def __init__(self, explorer: Explorer) -> None:
         self._explorer = explorer
-        self._solving: Solving | None = None
+        self._first: Trial | None = None
 
     def early(self, trial: Trial) -> Trial | None:
         """An answer that no more of a search would change."""
-        if not _is_for_the_solver(trial) or not is_endless(trial.exploration):
+        if trial.exploration.reductions or not _is_for_the_solver(trial):
             return None
-        solved = self._solved(trial, is_last=False)
+        self._first = self._first or trial
+        if not is_endless(trial.exploration):
+            return None
+        solved = self._solving.trial(trial)
         return None if solved.shortfall else solved
 
     def last(self, trial: Trial) -> Trial:
-        return self._solved(trial, is_last=True) if _is_for_the_solver(trial) else trial
+        return (
+            self._solving.trial(trial, is_last=True) if self._first and _is_for_the_solver(trial) else trial
+        )
 
-    def _solved(self, trial: Trial, is_last: bool) -> Solved:
-        self._solving = self._solving or _solving(self._explorer, trial)
-        return self._solving.trial(trial, is_last)
+    @cached_property
+    def _solving(self) -> "Solving":
+        assert self._first
+        return _solving(self._explorer, self._first)
 
 
 def is_seen_enough(exploration: Exploration) -> bool:
     """Whether to make do with the start of a search, since there is no whole to be had."""
-    return exploration.limits.engine != "explicit" and is_endless(exploration)
+    return exploration.limits.engine != "explicit" and not exploration.reductions and is_endless(exploration)
 
 
 def spares_the_search(explorer: Explorer, outcomes: Sequence[Outcome]) -> bool:
     """Whether the machine's own search, which would only be for range errors, can stop at a glance."""
-    glance = explorer.own(glance=True)
-    gave_up = any(finding.code in _GAVE_UP for one in outcomes for finding in one.findings)
-    if gave_up or glance.space.stop is None or not is_seen_enough(glance):
+    if any(finding.code in _GAVE_UP for one in outcomes for finding in one.findings):
+        return False
+    return explorer.own(glance=True).space.stop is not None and needs_no_search_for_errors(explorer)
+
+
+def needs_no_search_for_errors(explorer: Explorer) -> bool:
+    """Whether the machine is endless, and a range error is either in sight or ruled out."""
+    glance, machine = explorer.own_rounds.glance(), explorer.machine
+    if not is_seen_enough(glance):
         return False
     if glance.halts("range"):
         return True
-    nothing = Inquiry(Goal("never", explorer.machine.chart.memory), Observed(explorer.machine.system))
-    trial = Trial(nothing, glance, ())
+    trial = Trial(Inquiry(Goal("never", machine.chart.memory), Observed(machine.system)), glance, ())
     return _is_for_the_solver(trial) and _solving(explorer, trial).rules_out_errors()
-
-
-_GAVE_UP = ("search.incomplete", "claim.unproved")
 
 
 def reported(claim: Claim, trial: Trial) -> Outcome:
@@ -93,9 +99,8 @@ def _is_for_the_solver(trial: Trial) -> bool:
     if limits.engine == "explicit" or limits.out_of_time or needs_edges(trial.inquiry.goal.kind):
         return False
     is_cut_short = exploration.space.stop is not None or t.TOO_LARGE in exploration.halts("limit")
-    terms = (part for step in system.steps for term in terms_of(step.body) for part in t.subterms(term))
-    is_in_reach = len(exploration.space) > 0 and has_ints(system) and not exploration.reductions
-    return is_cut_short and is_in_reach and not any(islice(terms, MOST_TERMS, None))
+    is_in_reach = len(exploration.space) > 0 and has_ints(system)
+    return is_cut_short and is_in_reach and is_small_enough(system)
 
 
 def _solving(explorer: Explorer, trial: Trial) -> "Solving":

@@ -5,18 +5,21 @@ This only picks the engine. No verdict rests on it.
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import gcd
 
 from rebut.behaviour.exploration import Exploration
 from rebut.explore import interpreter
 from rebut.explore.space import NOWHERE, Space
 from rebut.explore.traces import Hop, Run
+from rebut.model.programs import terms_of
 from rebut.model.system import Configuration, TransitionSystem
-from rebut.model.terms import INT_LIMIT, TOO_LARGE, Slot
+from rebut.model.terms import INT_LIMIT, TOO_LARGE, Slot, subterms
 
 SAMPLE = 200
 LONGEST_LOOP = 1000
 EARLIER_VISITS = 32
-MOST_LOOPS = 8
+MOST_LOOPS = 16
+MOST_TERMS = 30_000
 
 
 def is_int(slot: Slot) -> bool:
@@ -25,6 +28,12 @@ def is_int(slot: Slot) -> bool:
 
 def has_ints(system: TransitionSystem) -> bool:
     return any(map(is_int, system.slots))
+
+
+def is_small_enough(system: TransitionSystem) -> bool:
+    """For the solver: to write down more would take longer than solving may."""
+    terms = (part for step in system.steps for term in terms_of(step.body) for part in subterms(term))
+    return not any(islice(terms, MOST_TERMS, None))
 
 
 def sample(space: Space) -> list[int]:
@@ -54,19 +63,27 @@ def is_endless(exploration: Exploration) -> bool:
 
 
 def _loops(space: Space, end: int, laps: int) -> Iterator[Run]:
-    """Stretches of the way to `end` that change nothing but `int`s, and use none of them up."""
+    """Stretches of the way to `end` that change nothing but `int`s, and use none up: one a direction."""
     way = [end]
     while len(way) < LONGEST_LOOP and space.parents[way[-1]] != NOWHERE:
         way.append(int(space.parents[way[-1]]))
     finite = [slot.index for slot in space.system.slots if not is_int(slot)]
     passed, visits = [space.configurations[number] for number in way], dict[Configuration, list[int]]()
+    directions: set[tuple[int, ...]] = set()
     for earlier, before in enumerate(passed):
         alike = visits.setdefault(tuple(before[index] for index in finite), [])
-        for later in reversed(alike[-EARLIER_VISITS:]):
-            pairs = zip(before, passed[later], strict=True)
-            if all(abs(new) >= abs(old) or abs(new) > laps * abs(new - old) for old, new in pairs):
+        for later in (one for one in reversed(alike[-EARLIER_VISITS:]) if _lasts(before, passed[one], laps)):
+            stride = _difference(passed[later], before)
+            common = gcd(*stride)
+            if (direction := tuple(step // common for step in stride)) not in directions:
+                directions.add(direction)
                 yield Run(way[earlier], tuple(Hop(None, number) for number in reversed(way[later:earlier])))
         alike.append(earlier)
+
+
+def _lasts(before: Configuration, after: Configuration, laps: int) -> bool:
+    pairs = zip(before, after, strict=True)
+    return all(abs(new) >= abs(old) or abs(new) > laps * abs(new - old) for old, new in pairs)
 
 
 def _still_turns(exploration: Exploration, loop: Run, laps: int) -> bool:

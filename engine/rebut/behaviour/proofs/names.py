@@ -23,16 +23,19 @@ class Reading:
     tests: Mapping[int, str] = field(default_factory=dict)
 
 
-def readings(chart: Chart, goal: Goal, slots: Sequence[Slot]) -> dict[Slot, Reading]:
+def readings(chart: Chart, slots: Sequence[Slot], goal: Goal | None = None) -> dict[Slot, Reading]:
+    """`slots` are the machine's, and then those of the observer of `goal`."""
     found = {slot: reading for one in chart.instances for slot, reading in _states(one)}
     for name, value in chart.variables.items():
         found |= _cells(_variable(chart, name), value, ())
-    for watches in (chart.watches, goal.watches):
+    for watches in (chart.watches, goal.watches) if goal else (chart.watches,):
         found |= {slot: _flag(slot.variable) for slot in (*watches.last.values(), *watches.ever.values())}
         found |= {copy: _old(found[slot]) for slot, copy in watches.old.items() if slot in found}
     namesakes = Counter[str]()
     for slot in (slot for slot in slots if slot not in found):
-        name = slot.variable.replace(OBSERVER, f"claim for {goal.binding}:" if goal.binding else "claim:")
+        name = slot.variable.replace(
+            OBSERVER, f"claim for {goal.binding}:" if goal and goal.binding else "claim:"
+        )
         namesakes[name] += 1
         text = quote(f"{name} {namesakes[name]}" if namesakes[name] > 1 else name)
         is_flag = (slot.low, slot.high) == (0, 1)

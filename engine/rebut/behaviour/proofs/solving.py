@@ -1,7 +1,7 @@
 """Puts one goal to the solver, and makes a trial of what comes back."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Literal
 
@@ -21,6 +21,9 @@ from rebut.solver.transitions import Target
 
 MOST_QUANTITIES = 150
 
+# Spacer's work: before a bounded search, before the rest of the enumeration, and after it.
+BRIEFLY, FOR_A_WHILE, AT_LENGTH = 700_000, 4_000_000, 20_000_000
+
 
 class Solving:
     """The solver is asked each thing once, with the `first` trial to go by."""
@@ -28,31 +31,49 @@ class Solving:
     def __init__(self, explorer: Explorer, first: Trial) -> None:
         self._explorer, self._first, self._seen = explorer, first, first.exploration
         self._observed, self._deadline = first.inquiry.observed, explorer.limits.deadline
-        self._readings = readings(self._seen.chart, first.inquiry.goal, self._observed.system.slots)
+        self._readings = readings(self._seen.chart, self._observed.system.slots, first.inquiry.goal)
         self._harm = Target(self._observed.broken, errors=True)
+        self._invariants: dict[tuple[Target, int], Invariant | None] = {}
 
-    def trial(self, latest: Trial) -> Solved:
-        """`latest` is the furthest search, which did not decide the goal."""
+    def trial(self, latest: Trial, is_last: bool = False) -> Solved:
+        """`latest` is the furthest search, which did not decide the goal. After the last, it tries harder."""
         plain = self._on(latest.exploration)
-        if self.invariant and not _is_harmed(plain):
-            return self._proved(plain, self.invariant)
-        if isinstance(harmed := self._harmed, NoRun):
-            cleared = "no run" if harmed.steps is None else f"no run of up to {harmed.steps} steps"
-            verb = "gets there" if latest.inquiry.goal.kind == "cover" else "breaks it"
-            found = f"{cleared} {verb}, but the solver found no invariant that rules out a longer one"
-            return replace(plain, shortfall=found if harmed.steps else "the solver found no run and no proof")
+        may_hold = not _is_harmed(plain)
+        if may_hold and (invariant := self._invariant_against(self._harm, BRIEFLY)):
+            return self._proved(plain, invariant)
+        if not isinstance(harmed := self._harmed, NoRun):
+            return self._with_harm(plain, harmed)
+        if may_hold and (
+            invariant := self._invariant_against(self._harm, AT_LENGTH if is_last else FOR_A_WHILE)
+        ):
+            return self._proved(plain, invariant)
+        if not harmed.steps:
+            return replace(plain, shortfall="the solver found neither a run that decides it nor a proof")
+        verb = "gets there" if latest.inquiry.goal.kind == "cover" else "breaks it"
+        cleared = f"no run of up to {harmed.steps} steps {verb}"
+        return replace(plain, shortfall=f"{cleared}, but the solver found no proof for longer ones")
+
+    def rules_out_errors(self) -> bool:
+        return self._invariant_against(self._harm, FOR_A_WHILE) is not None
+
+    def _with_harm(self, plain: Solved, harmed: Solved) -> Solved:
         if harmed.judgement.verdict is Verdict.FAIL:
             return replace(harmed, known_modality=self._modality())
-        if self._never_surely_broken:
+        if self._invariant_against(Target(self._observed.broken, doubtful=False), FOR_A_WHILE):
             return harmed
-        harmed = plain if _is_harmed(plain) else harmed
-        return replace(
-            harmed, shortfall="the solver neither found nor ruled out a run that surely decides it"
-        )
+        shortfall = "the solver neither found nor ruled out a run that surely decides it"
+        return replace(plain if _is_harmed(plain) else harmed, shortfall=shortfall)
 
-    def _invariant_against(self, target: Target) -> Invariant | None:
+    def _invariant_against(self, target: Target, work: int) -> Invariant | None:
+        if (target, work) not in self._invariants:
+            self._invariants[target, work] = self._seek_invariant(target, work)
+        return self._invariants[target, work]
+
+    def _seek_invariant(self, target: Target, work: int) -> Invariant | None:
         """The interpreter has a say too: what it has seen must lie within the invariant."""
-        invariant = prove(self._observed.system, target, self._hints, self._deadline)
+        if self._explorer.limits.out_of_time:
+            return None
+        invariant = prove(self._observed.system, target, self._hints, work, self._deadline)
         seen = self._hints.configurations if target.doubtful else ()
         if invariant and not all(evaluate(clause, one) for clause in invariant.clauses for one in seen):
             raise AssertionError("an invariant leaves out a reachable configuration")
@@ -69,13 +90,9 @@ class Solving:
         return replace(plain, proof=Proof(tuple(clauses), invariant.is_minimal, bounds, not arises))
 
     @cached_property
-    def invariant(self) -> Invariant | None:
-        return None if _is_harmed(self._first) else self._invariant_against(self._harm)
-
-    @cached_property
     def _premise_arises(self) -> bool | None:
         premise = Target(self._observed.engaged)
-        if self._invariant_against(premise):
+        if self._invariant_against(premise, FOR_A_WHILE):
             return False
         found = self._run_to(premise)
         return (
@@ -90,10 +107,6 @@ class Solving:
             return found
         sure = self._run_to(Target(self._observed.broken, doubtful=False))
         return sure if isinstance(sure, Solved) and sure.judgement.verdict is Verdict.FAIL else found
-
-    @cached_property
-    def _never_surely_broken(self) -> bool:
-        return self._invariant_against(Target(self._observed.broken, doubtful=False)) is not None
 
     def _run_to(self, target: Target) -> Solved | NoRun:
         run = find_run(self._observed.system, target, self._deadline)
@@ -113,17 +126,20 @@ class Solving:
 
     @cached_property
     def _hints(self) -> Hints:
-        """States and enums count as 1 while they hold, which lets an equation say "one more while waiting"."""
+        """A state counts as 1 while it is active, which lets an equation say "one more while waiting"."""
         space, quantities = self._seen.space, list[t.Term]()
         for slot in sorted(space.system.slots, key=lambda slot: not is_int(slot)):
             reading = self._readings[slot]
             is_number = reading.number or slot.high == 1
             quantities += [slot] if is_number else (t.Apply("==", slot, t.Const(n)) for n in reading.tests)
         quantities = list(islice(quantities, MOST_QUANTITIES))
+        seen = {number: space.configurations[number] for number in sample(space)}
+        reached = (number for number in seen if number >= space.initial)
         return Hints(
-            [space.configurations[number] for number in sample(space)],
+            list(seen.values()),
+            [(space.configurations[int(space.parents[number])], seen[number]) for number in reached],
             quantities,
-            lambda configuration: [evaluate(one, configuration) or 0 for one in quantities],
+            cache(lambda configuration: [evaluate(one, configuration) or 0 for one in quantities]),
         )
 
 

@@ -45,6 +45,8 @@ class Wording:
             case t.And() | t.Or():
                 operator = "and" if isinstance(term, t.And) else "or"
                 return self._joined(operator, list(map(self._truth, self._gathered(term))))
+            case t.Apply("==", left, right) if self._is_truth(left) and self._is_truth(right):
+                return e.Compare(("==",), (self._truth(left), self._truth(right)), span=self._span)
             case t.Apply(operator, left, right):
                 return e.Compare((operator,), (self._number(left), self._number(right)), span=self._span)
         return self._truth(t.Apply("!=", term, t.FALSE))
@@ -66,6 +68,9 @@ class Wording:
             case t.Select(condition, (otherwise, then)):
                 return self._either(self._truth(condition), then, self._number(otherwise))
         return self._either(self._truth(term), t.TRUE, self._number(t.FALSE))
+
+    def _is_truth(self, term: t.Term) -> bool:
+        return self._only_subject(term) is not None and t.interval(term) == (0, 1)
 
     def _only_subject(self, term: t.Term) -> t.Slot | None:
         """The state, flag or enum that is all that a term reads."""

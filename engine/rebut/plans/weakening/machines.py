@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rebut.plans.changes import Change
-from rebut.plans.weakening import bounds, claims, endings, faults, ghosts, horizons, losses, steps
+from rebut.plans.weakening import bounds, claims, endings, faults, ghosts, horizons, losses, steps, unbounded
 from rebut.plans.weakening.pairs import Pair
 from rebut.plans.weakening.signs import Sign
 
@@ -18,7 +18,11 @@ def signs(change: Change) -> Iterator[Sign]:
         pair = Pair(change, name)
         for family in (claims, bounds, steps, ghosts):
             yield from family.signs(pair)
-        if pair.now.is_cut_short or not len(pair.now.exploration.space):
+        if pair.now.is_endless and pair.was.is_cut_short:
+            for family in (unbounded, endings, horizons):
+                yield from family.signs(pair)
+            continue
+        if pair.now.is_undecided or not len(pair.now.exploration.space):
             continue  # what was not found may still be there, and the verdict says that it is undecided
         if pair.was.is_cut_short:
             yield Sign(name, f"{name} was too large to search, so what it has lost is not known.")
