@@ -71,7 +71,7 @@ class _Pairs:
         return len(self.places)
 
     def __getitem__(self, number: int, /) -> Configuration:
-        return self.own[int(self.places[number])] + self.memories[self.minds[number]]
+        return self.own[int(self.places[number])] + self.memories[int(self.minds[number])]
 
     def column(self, slot: Slot, some: slice = ALL) -> NDArray[np.int64]:
         if slot.index < self.known:

@@ -13,6 +13,8 @@ from rebut.behaviour.table import needs_edges
 from rebut.behaviour.trial import Trial
 from rebut.explore.limits import DEFAULT_MAX_STATES, Limits
 from rebut.explore.reductions import Question, Reduction
+from rebut.explore.space import Stop
+from rebut.explore.watch import if_affordable
 from rebut.lang.machines import Machine
 from rebut.model import terms as t
 from rebut.model.chart import Assumption
@@ -51,29 +53,47 @@ class Reducer(Explorer):
 
     def trials(self, claim: Claim, inquiry: Inquiry, assumptions: tuple[Assumption, ...]) -> Iterator[Trial]:
         """The goal on ever more of the space, for as long as more are asked for."""
-        kind = inquiry.goal.kind
-
-        def put_to(exploration: Exploration) -> Trial:
-            return Trial(
-                inquiry, self.with_edges(exploration) if needs_edges(kind) else exploration, assumptions
-            )
-
         question = self._question(claim, inquiry, assumptions)
         goals = claim.goals if self._pooled.get(claim) else [inquiry.goal]
-        for trial in map(put_to, self._explorations(inquiry, goals, question)):
-            if not trial.exploration.sorts or trial.judgement.evidence is None or kind == "cover":
-                yield trial
-                continue
-            # Modality, cut sets and the events to assume all tell the instances apart.
-            plain, verdict = put_to(self._sharing.rounds(inquiry).glance()), trial.judgement.verdict
-            if plain.judgement.evidence and plain.judgement.verdict is verdict:
-                yield plain
-            elif verdict is Verdict.FAIL or kind != "recovery":
-                yield trial
-            else:
-                self._refuse(f"{claim.title} may need events to be assumed of each instance ({claim.span}).")
-                yield from map(put_to, self._explorations(inquiry, goals, None))
-            return
+        for exploration in self._explorations(inquiry, goals, question):
+            trial = self._trial(inquiry, exploration, assumptions)
+            if exploration.sorts and claim.kind != "cover" and trial.judgement.evidence:
+                yield from self._in_more_detail(claim, trial)
+                return
+            yield trial
+
+    def _trial(
+        self, inquiry: Inquiry, exploration: Exploration, assumptions: tuple[Assumption, ...]
+    ) -> Trial:
+        searched = self.with_edges(exploration) if needs_edges(inquiry.goal.kind) else exploration
+        return Trial(inquiry, searched, assumptions)
+
+    def _in_more_detail(self, claim: Claim, of_classes: Trial) -> Iterator[Trial]:
+        """Modality, cut sets and the events to assume all tell the instances apart."""
+        inquiry, assumptions, verdict = (
+            of_classes.inquiry,
+            of_classes.assumptions,
+            of_classes.judgement.verdict,
+        )
+
+        def again(question: Question | None) -> Iterator[Trial]:
+            explorations = self._explorations(inquiry, [inquiry.goal], question)
+            return (self._trial(inquiry, one, assumptions) for one in explorations)
+
+        def agrees(trial: Trial) -> bool:
+            return (
+                trial.is_affordable and bool(trial.judgement.evidence) and trial.judgement.verdict is verdict
+            )
+
+        if agrees(plain := self._trial(inquiry, self._sharing.rounds(inquiry).glance(), assumptions)):
+            yield plain
+        elif claim.kind == "recovery" and verdict is Verdict.INCONCLUSIVE:
+            self._refuse(f"{claim.title} may need events to be assumed of each instance ({claim.span}).")
+            yield from again(None)
+        elif self._pooled.get(claim):  # a shorter run may have broken another binding
+            yield next(filter(agrees, again(symmetric.question_of_goal(claim, inquiry, ()))), of_classes)
+        else:
+            yield of_classes
 
     def for_reach(self) -> "Reducer":
         if self._symmetry:
@@ -105,12 +125,12 @@ class Reducer(Explorer):
         if not rounds.reductions:
             rounds, question = self._sharing.rounds(inquiry), None
         first = rounds.glance()
-        if rounds.is_final:
+        if first.space.stop in (None, Stop.TIME):
             yield first
             return
         is_breached = bool(first.where(inquiry.observed.broken).any())
         # A glance at the whole has loops that close in every variable, and is what the solver starts from.
-        if comes_first := is_breached or needs_edges(inquiry.goal.kind) or self.limits.why:
+        if comes_first := is_breached or inquiry.goal.kind in symmetric.WITH_FAIRNESS or self.limits.why:
             yield first
         # Whether every run commits a failure depends on the steps that have no part in it.
         cut = self._cut(inquiry, goals, every_step=is_breached)
@@ -121,7 +141,7 @@ class Reducer(Explorer):
         if cut and sliced and smaller:
             self._cuts[cut] = len(sliced.left_out)
             yield from smaller
-        else:
+        elif not rounds.is_final:
             self._needed_everything = True
             yield rounds.full()
 
@@ -189,7 +209,8 @@ class Reducer(Explorer):
 
     def _may_have_a_trap(self, classes: Rounds) -> bool:
         glance, full = classes.glance(), classes.full()
-        if found := symmetric.may_have_a_trap(self.machine, glance if full.space.stop else full):
+        seen = glance if full.space.stop else full
+        if found := if_affordable(lambda: symmetric.may_have_a_trap(self.machine, seen), False):
             self._refuse(f"{self.machine.name} may have a trap, and classes do not show whose it is.")
         return found
 

@@ -24,7 +24,7 @@ def why_no_quotient(claim: Claim) -> str:
         return ""
     if claim.kind in WITH_FAIRNESS:
         return f"{claim.title} rests on fairness to each instance, which classes do not show ({claim.span})."
-    return f"{claim.title} is a `{claim.kind}` claim, which is never decided on classes ({claim.span})."
+    return f"{claim.title} is of a kind, `{claim.kind}`, that is never decided on classes ({claim.span})."
 
 
 def question_of_goal(claim: Claim, inquiry: Inquiry, assumptions: tuple[Assumption, ...]) -> Question:
@@ -41,6 +41,7 @@ def question_of_goal(claim: Claim, inquiry: Inquiry, assumptions: tuple[Assumpti
         assumptions if is_recovery else (),
         frozenset(index or value for index, value in bound),
         goal.watches,
+        None if goal.watches.last or goal.watches.ever else observed.upkeep,
     )
 
 

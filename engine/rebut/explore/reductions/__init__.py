@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from rebut.explore.traces import Course
 from rebut.model.chart import Assumption, Watches
+from rebut.model.programs import Program
 from rebut.model.system import TransitionSystem
 from rebut.model.terms import Term
 from rebut.report.findings import Span
@@ -27,7 +28,10 @@ class Reduction:
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """What a quotient of `system` must preserve. The values that are `fixed` keep their names."""
+    """What a quotient of `system` must preserve. The values that are `fixed` keep their names.
+
+    `appended` is set where each step of `system` is one of the machine's own, followed by just this.
+    """
 
     system: TransitionSystem
     subject: str
@@ -36,3 +40,4 @@ class Question:
     assumptions: tuple[Assumption, ...] = ()
     fixed: frozenset[str] = frozenset()
     watches: Watches = field(default_factory=Watches)
+    appended: Program | None = None

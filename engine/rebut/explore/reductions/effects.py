@@ -11,6 +11,7 @@ from rebut.model.marks import Halt, Mark
 from rebut.model.programs import Assign, Assume, Branch, Note, Pick, Program, instructions, terms_of
 from rebut.model.terms import Const, Term
 
+SOLVER_WORK = 5_000_000
 _COMMUTATIVE = ("*", "min", "max", "==", "!=")
 
 
@@ -82,7 +83,7 @@ class Terms:
             return self.negate(neutral)
         if len(operands) < 2:
             return operands[0] if operands else neutral
-        return self._once((connective, *map(id, operands)), connective(tuple(operands)))
+        return self._once((connective.__name__, *map(id, operands)), connective(tuple(operands)))
 
     def _in_order(self, terms: Iterable[Term]) -> list[Term]:
         return sorted(terms, key=lambda term: self._ages[id(term)])
@@ -98,6 +99,25 @@ def free_choices(terms: Terms, program: Program) -> list[Term]:
     widths = [one.target.high - one.target.low for one in instructions(program) if isinstance(one, Pick)]
     widths += [1 for term in terms_of(program) for part in t.subterms(term) if isinstance(part, t.Unknown)]
     return [terms.leaf(t.Slot(-1 - n, 0, max(widths), "choice")) for n in range(len(widths))]
+
+
+def example(conditions: Sequence[Term], deadline: float | None) -> dict[t.Slot, int] | str | None:
+    """Values that meet the conditions, or None if there are none, or else the limit that was met."""
+    if any(isinstance(one, Const) and not one.value for one in conditions):
+        return None
+    from rebut.solver.queries import Satisfiable, Undecided, solve
+
+    try:
+        answer = solve(conditions, deadline, work=SOLVER_WORK)
+    except RecursionError:
+        return "the limit on the length of a step"
+    return (
+        answer.values
+        if isinstance(answer, Satisfiable)
+        else answer.reason
+        if isinstance(answer, Undecided)
+        else None
+    )
 
 
 class Effect:

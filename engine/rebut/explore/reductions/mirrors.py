@@ -7,7 +7,7 @@ from itertools import islice
 
 from rebut.explore import interpreter
 from rebut.explore.limits import Limits
-from rebut.explore.reductions.effects import Effect, Terms, free_choices
+from rebut.explore.reductions.effects import Effect, Terms, example, free_choices
 from rebut.model import terms as t
 from rebut.model.chart import Assumption, Chart
 from rebut.model.marks import Fired, Halt, Mark
@@ -166,11 +166,6 @@ class Mirror:
         return list(map(Effect(self._terms, cells).value, self._images))
 
     def _example(self, conditions: list[Term], culprit: Label | Term) -> dict[t.Slot, int] | None:
-        if any(condition is self._terms.false for condition in conditions):
-            return None
-        from rebut.solver.queries import Satisfiable, Undecided, solve
-
-        answer = solve(conditions, self._limits.deadline)
-        if isinstance(answer, Undecided):
-            raise Unmirrored(culprit, answer.reason)
-        return answer.values if isinstance(answer, Satisfiable) else None
+        if isinstance(found := example(conditions, self._limits.deadline), str):
+            raise Unmirrored(culprit, found)
+        return found

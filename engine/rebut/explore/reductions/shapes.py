@@ -52,6 +52,7 @@ class Suspect(NamedTuple):
     shape: Shape
     span: Span
     complaint: str
+    is_often_harmless: bool = False
 
 
 class Shapes:
@@ -138,7 +139,10 @@ class _Reader(NamedTuple):
                     self._body(otherwise)
                 case d.For(name, source, body):
                     self._binding(name, item := self._item(source))._body(body)
-                    self._suspect(item, statement.span, f"the order of `for {name}` matters")
+                    complaint = f"the order of `for {name}` matters"
+                    self.shapes.suspects.append(
+                        Suspect(item, statement.span, complaint, is_often_harmless=True)
+                    )
                 case d.Choose(name, source, condition):
                     self = self._binding(name, self._item(source))
                     self._each([condition])

@@ -11,7 +11,7 @@ from dataclasses import replace
 from rebut.explore import interpreter
 from rebut.explore.limits import Limits
 from rebut.explore.reductions import Reduction
-from rebut.explore.reductions.effects import Effect, Terms, free_choices
+from rebut.explore.reductions.effects import Effect, Terms, example, free_choices
 from rebut.explore.traces import Course, Move, first_of, moves_from
 from rebut.model import terms as t
 from rebut.model.marks import Halt
@@ -19,7 +19,7 @@ from rebut.model.programs import Assign, Assume, Branch, Instruction, Note, Pick
 from rebut.model.system import Configuration, Step, TransitionSystem
 from rebut.model.terms import Term
 
-SOLVER_WORK = 1_000_000
+MOST_QUESTIONS = 200  # to the solver, of whether a step can halt
 
 Node = Hashable
 """A variable by its name, a step, or a step with one of its locals or halts."""
@@ -30,6 +30,7 @@ class Slicer:
         self._system, self._limits = system, limits
         self._needs: dict[Node, set[Node]] = defaultdict(set)
         self._halts: dict[tuple[Step, Halt], bool | None] = {}
+        self._questions = 0
         self._changing: set[str] = set()
         self._slices: dict[frozenset[Node], Reduction] = {}
         for step in (system.start, *system.steps):
@@ -91,14 +92,13 @@ class Slicer:
 
     def _can_happen(self, step: Step, halt: Halt) -> bool:
         """False only where the step's own conditions rule it out, as in `if n < MAX { n += 1 }`."""
-        if self._halts[step, halt] is None and halt is not t.TOO_LARGE:
-            from rebut.solver.queries import Unsatisfiable, solve
-
+        if self._halts[step, halt] is None and halt is not t.TOO_LARGE and self._questions < MOST_QUESTIONS:
+            self._questions += 1
             terms = Terms()
             before = [terms.leaf(slot) for slot in self._system.slots]
             effect = Effect(terms, before, free_choices(terms, step.body)).execute(step.body)
-            answer = solve([effect.marks.get(halt, terms.false)], self._limits.deadline, work=SOLVER_WORK)
-            self._halts[step, halt] = not isinstance(answer, Unsatisfiable)
+            halting = effect.marks.get(halt, terms.false)
+            self._halts[step, halt] = example([halting], self._limits.deadline) is not None
         return self._halts[step, halt] is not False
 
 

@@ -1,6 +1,7 @@
 """Which indices a machine and a question treat alike, and where they do not."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rebut.explore.limits import Limits
 from rebut.explore.reductions import Question, Reduction
@@ -11,7 +12,7 @@ from rebut.lang.machines import Machine
 from rebut.model import declarations as d
 from rebut.model.chart import Assumption
 from rebut.model.marks import qualified
-from rebut.model.system import Label, TransitionSystem
+from rebut.model.system import Label, Step, TransitionSystem
 from rebut.report.findings import Span
 
 
@@ -57,12 +58,15 @@ class Symmetry:
         except Unmirrored as failure:
             subject, span = self._place_of(failure.culprit)
             if not sort.incidental:
-                self._note(sort, subject, span, failure.limit)
+                self._note(sort, subject, span, failure)
             return False
         return True
 
     def _suits(self, question: Question, system: TransitionSystem, block: Block, cells: Cells) -> bool:
         is_proved = system is self._machine.system and not question.assumptions
+        if system is question.system and question.appended is not None:
+            # The machine's steps have been proved symmetric, so it is enough that what follows them is.
+            system = replace(system, steps=(Step("observer", question.appended),))
         try:
             for mirror in self._mirrors(system, block, cells, question.assumptions):
                 for condition in question.conditions:
@@ -71,7 +75,7 @@ class Symmetry:
                     mirror.check_start()
                     mirror.check_steps()
         except Unmirrored as failure:
-            self._note(block[0].sort, question.subject, question.span, failure.limit)
+            self._note(block[0].sort, question.subject, question.span, failure)
             return False
         return True
 
@@ -103,16 +107,23 @@ class Symmetry:
                     return f"`{culprit}`", member.span
         return f"`{culprit}`", chart.span
 
-    def _note(self, sort: Sort, subject: str, span: Span, limit: str) -> None:
-        if limit:
-            self.obstacles[
-                f"{subject} was not shown to be symmetric in {sort.name} within {limit} ({span})."
-            ] = None
-            return
-        suspects = (one for one in self._indices.shapes.suspects if one.shape.root is sort.shape)
-        suspect = next((one for one in suspects if _is_inside(one.span, span)), None)
-        why = f": {suspect.complaint} ({suspect.span})" if suspect else f" ({span})"
-        self.obstacles[f"{subject} is not symmetric in {sort.name}{why}."] = None
+    def _note(self, sort: Sort, subject: str, span: Span, failure: Unmirrored) -> None:
+        if failure.limit:
+            sentence = (
+                f"{subject} was not shown to be symmetric in {sort.name} within {failure.limit} ({span})."
+            )
+        else:
+            sentence = f"{subject} is not symmetric in {sort.name}{self._cause(sort, span, failure.culprit)}."
+        self.obstacles[sentence] = None
+
+    def _cause(self, sort: Sort, span: Span, culprit: object) -> str:
+        """The proof says where, and the text there suggests why."""
+        for suspect in sorted(self._indices.shapes.suspects, key=lambda one: one.is_often_harmless):
+            if suspect.shape.root is sort.shape and _is_inside(suspect.span, span):
+                return f": {suspect.complaint} ({suspect.span})"
+        if isinstance(culprit, Label) and len({mark.instance for mark in culprit.fired}) > 1:
+            return f": the instances take `{culprit.step.name}` in turn, and their order matters ({span})"
+        return f" ({span})"
 
 
 def _block(sort: Sort, fixed: frozenset[str] = frozenset()) -> Block:

@@ -23,8 +23,8 @@ class Observed:
     """A machine with the observer of one goal. `system` is the machine's own if the goal needs no memory.
 
     A run has broken the goal where `broken` holds (for a cover: has met it), and breaks it by staying for
-    ever where `pending` holds. The goal says nothing unless `engaged` holds somewhere. `upkeep` is all that
-    the observer runs, if it only follows the machine: it forbids no step, and reads no earlier value.
+    ever where `pending` holds. The goal says nothing unless `engaged` holds somewhere. `upkeep` is what the
+    observer runs after each step, if it only follows the machine: it forbids nothing, and reads no `old`.
     """
 
     system: TransitionSystem
@@ -61,7 +61,7 @@ def observe(chart: Chart, system: TransitionSystem, goal: Goal) -> Observed:
     system = watched(replace(system, slots=tuple(memory.slots)), goal.watches)
     start = replace(system.start, body=system.start.body + begin + update)
     steps = (replace(step, body=tolerance.get(step.fault, ()) + step.body + update) for step in system.steps)
-    upkeep = None if tolerance or goal.watches.old else begin + update
+    upkeep = None if tolerance or goal.watches.old else update
     return replace(observed, system=TransitionSystem(system.slots, start, tuple(steps)), upkeep=upkeep)
 
 
