@@ -141,7 +141,11 @@ def _require_current(base: Design, patch: Patch) -> None:
 
 
 def _mended(bench: Workbench, draft: Draft, judgement: Judgement) -> dict[Key, Finding]:
-    blocking = {key: judgement.findings[key] for key in judgement.blocking if not key[0].startswith("patch.")}
+    blocking = {
+        key: judgement.findings[key]
+        for key in judgement.blocking
+        if not key[0].startswith("patch.") or any(one.ops for one in judgement.findings[key].missing)
+    }
     return judgement.findings | (Mender(bench, draft, judgement).mended(blocking) if blocking else {})
 
 

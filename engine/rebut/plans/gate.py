@@ -96,7 +96,8 @@ def _with_receipt(finding: Finding, approved: dict[str, str]) -> Finding:
         message = f"{finding.message} Plan {plan} approved this."
         return replace(finding, severity=Severity.NOTE, message=message, witness=None, missing=())
     way = f"Undo this, or propose it with `base`, justify `{finding.elements[0]}`, and commit the receipt."
-    return replace(finding, missing=(*finding.missing[:-1], Missing(way)))
+    remedies = (one for one in finding.missing if "`justifications`" not in one.requirement)
+    return replace(finding, missing=(*remedies, Missing(way)))
 
 
 def _old_failures(report: PatchReport) -> Iterator[Finding]:

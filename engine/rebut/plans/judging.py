@@ -104,6 +104,8 @@ class Judgement:
             if not reason:
                 self._add((finding.code, element), finding)
                 self.new.add((finding.code, element))
+                if finding.missing[0].ops:  # its remedy may well remove other findings, so it leads
+                    self.findings = {(finding.code, element): finding} | self.findings
 
     def _is_left_open(self, name: str) -> bool:
         claim = self.change.after.claims[name]

@@ -1,25 +1,20 @@
-"""A few rows whose values are left open, and the search for values that make them valid."""
+"""A few rows whose values are left open, and what makes them valid."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from rebut.explore.interpreter import evaluate
 from rebut.graph.migrations.schemas import Column, Filling, Schema, Step, equal, held, is_there, matches
 from rebut.model import terms as t
-from rebut.model import types as ty
 from rebut.model.programs import Memory
 from rebut.model.stores import allocate
 from rebut.model.system import resting_value
 from rebut.model.terms import Term
 from rebut.model.texts import TEXT, length
 from rebut.model.values import Value
-from rebut.solver.queries import Satisfiable, Undecided, Unsatisfiable, solve
 
-DEPTHS = (0, 1, 3)  # how many references are followed from the first rows, in each attempt
-MOST_ROWS = 48  # past which a reference is followed only to a store that has no row yet
-_SMALL, _MOST_TIDYINGS = 9, 6
+MOST_ROWS = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +52,7 @@ class Row:
 
 class Database:
     """A row for each of the `seeds`, and the rows that references lead to, as far as `depth`.
+    Unless that is 0, every store that they lead to has a row, however far away or many they are.
 
     Every real database that holds such rows meets the `conditions`, so what they rule out cannot happen.
     With the `closure`, the rows are a whole valid database. A store is in the schema that is `pinned`, or
@@ -106,7 +102,7 @@ class Database:
         if not (key := self.key_for(column)):
             return
         has_room = row.depth < depth and len(self.rows) < MOST_ROWS
-        if has_room or (depth == DEPTHS[-1] and not self.rows_of(key.schema)):
+        if has_room or (depth and not self.rows_of(key.schema)):
             value = row.values[column.name]
             other = self._add(key.schema, t.conjoin([row.present, is_there(value)]), row.depth + 1)
             self.conditions.append(_given([other.present], matches(other.values[key.name], value)))
@@ -128,69 +124,12 @@ def _given(premises: list[Term], conclusion: Term) -> Term:
 def _well_formed(value: Value) -> Iterator[Term]:
     """Each value has one spelling in cells, so that equal values have equal cells."""
     inner = held(value)
-    pairs = zip(inner.cells, ty.resting(inner.type), strict=True)
-    rests = t.conjoin(t.apply("==", cell, resting) for cell, resting in pairs)
     if inner is not value:
-        yield _given([t.negate(is_there(value))], rests)
+        yield t.Or((is_there(value), _rests(inner)))
     if inner.type == TEXT:
-        yield _given([t.apply("==", length(inner).term, 0)], rests)
+        yield t.Or((t.Apply(">", length(inner).term, t.Const(0)), _rests(inner)))
 
 
-@dataclass(frozen=True)
-class Found:
-    database: Database
-    cells: tuple[int, ...]
-
-
-Wanted = Callable[[Database], Term]
-"""A condition that never halts. If it is true of a database, it stays so when other rows are left out."""
-
-
-def search(
-    seeds: Sequence[Schema], pinned: Schema, wanted: Wanted, deadline: float | None
-) -> Found | Undecided | None:
-    """A valid database of which `wanted` is true, or None if there is none of any size."""
-    for depth in DEPTHS:
-        database = Database(seeds, pinned, depth)
-        goal = wanted(database)
-        if goal == t.FALSE or t.negate(goal) in database.conditions:
-            return None
-        conditions = [*database.conditions, goal]
-        answer = solve(conditions, deadline)
-        if isinstance(answer, Unsatisfiable):
-            return None
-        if database.closure:
-            conditions += database.closure
-            answer = solve(conditions, deadline)
-        if isinstance(answer, Undecided):
-            return answer
-        if isinstance(answer, Satisfiable):
-            return _confirmed(database, conditions, _tidied(answer, conditions, deadline))
-    return Undecided(f"the limit of {DEPTHS[-1]} references in a chain")
-
-
-def _tidied(answer: Satisfiable, conditions: list[Term], deadline: float | None) -> Satisfiable:
-    """The same with small numbers, where they will do."""
-    rests = {slot: resting_value(slot.low, slot.high) for slot in answer.values}
-    if all(0 <= answer.values[slot] - rest <= _SMALL for slot, rest in rests.items()):
-        return answer
-    wishes = [
-        t.conjoin([t.apply("<=", rest - below, slot), t.apply("<=", slot, rest + above)])
-        for below, above in ((0, _SMALL), (_SMALL, 1000))
-        for slot, rest in rests.items()
-        if slot.high - slot.low > _SMALL
-    ]
-    for _ in range(_MOST_TIDYINGS):
-        tidy = solve([*wishes, *conditions], deadline)
-        if not isinstance(tidy, Unsatisfiable):
-            return tidy if isinstance(tidy, Satisfiable) else answer
-        del wishes[min(tidy.core)]
-    return answer
-
-
-def _confirmed(database: Database, conditions: list[Term], answer: Satisfiable) -> Found | Undecided:
-    slots = database.memory.slots
-    cells = tuple(answer.values.get(slot, resting_value(slot.low, slot.high)) for slot in slots)
-    if all(evaluate(condition, cells) for condition in conditions):
-        return Found(database, cells)
-    return Undecided("a model that the interpreter rejected")
+def _rests(value: Value) -> Term:
+    slots = (cell for cell in value.cells if isinstance(cell, t.Slot))
+    return t.And(tuple(t.Apply("==", one, t.Const(resting_value(one.low, one.high))) for one in slots))

@@ -14,7 +14,7 @@ from rebut.model.declarations import Declaration
 from rebut.model.expressions import Node
 from rebut.model.programs import Memory
 from rebut.model.stores import allocate
-from rebut.model.types import Optional
+from rebut.model.types import Optional, Type
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean
 
@@ -75,7 +75,8 @@ class _Linker:
         return history
 
     def _columns(self, schema: Schema) -> bool:
-        holder, fields, types = schema.element, schema.element.all("fields"), {}
+        holder, fields = schema.element, schema.element.all("fields")
+        types: dict[Element, Type] = {}
         if not fields:
             fix = (
                 "Add `field name: type`." + " The latest fields stand in the store itself." * schema.is_latest
@@ -87,11 +88,11 @@ class _Linker:
                 if namesake := next((one for one in types if one.name == field.name), None):
                     raise duplicate(field.name, field.span, namesake.span)
                 types[field] = self._checker.type(field.declaration.type)
-        memory = Memory()  # in the order of their names, so that two schemas that say the same are equal
-        values = {one: allocate(memory, one.name, types[one]) for one in sorted(types, key=lambda f: f.name)}
-        for field in types:
-            schema.columns[field.name] = field.values[TYPED] = Column(field, schema, values[field])
-            field.values["optional"] = isinstance(types[field], Optional)
+        memory = Memory()
+        for field, type_ in types.items():
+            value = allocate(memory, field.name, type_)
+            schema.columns[field.name] = field.values[TYPED] = Column(field, schema, value)
+            field.values["optional"] = isinstance(type_, Optional)
         return len(types) == len(fields) > 0
 
     def _constraints(self, schema: Schema) -> None:

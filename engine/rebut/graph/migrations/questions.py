@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rebut.graph.answers import HOLDS, Answer
 from rebut.graph.elements import Element
-from rebut.graph.migrations.databases import Database, Found, Row, Wanted, search
+from rebut.graph.migrations.databases import Database, Row
 from rebut.graph.migrations.schemas import (
     TYPED,
     Column,
@@ -16,11 +16,13 @@ from rebut.graph.migrations.schemas import (
     is_there,
     matches,
 )
+from rebut.graph.migrations.searching import Found, Wanted, search
 from rebut.graph.migrations.witnesses import witness
 from rebut.graph.terms import World
 from rebut.model import expressions as e
 from rebut.model import terms as t
 from rebut.model.terms import Term
+from rebut.model.values import Value
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import listing
 from rebut.solver.queries import Undecided, Unsatisfiable, minimal_core
@@ -28,9 +30,11 @@ from rebut.solver.queries import Undecided, Unsatisfiable, minimal_core
 
 def admits_rows(world: World, holder: Element) -> Answer:
     """Never a failure: contradictory checks are `vacuous`."""
-    schema: Schema | None = holder.values.get(TYPED)
-    if not schema or not (schema.checks or schema.references):
-        return HOLDS
+    return _premise(world, holder.values[TYPED]) if TYPED in holder.values else HOLDS
+
+
+def _consistency(world: World, schema: Schema) -> Answer:
+    holder = schema.element
     found = search([schema], schema, lambda _: t.TRUE, world.limits.deadline)
     if found is None:
         reason = f"No row of {holder.id} can meet {_contradiction(schema, world.limits.deadline)}."
@@ -129,26 +133,38 @@ class Inquiry:
             return HOLDS
         if not is_own and (column.schema.store is step.before.store or not column.key_in(step.before)):
             return self._stray()
-        moves = column.target.schema.store is step.before.store
-        key = column.key_in(step.after)
-        names = [*([column.name] if is_own else ()), *([key.name] if key else ())]
+        if self._is_left_alone(column, step.source_of(column) if is_own else column):
+            return _premise(self.world, step.before)
+        own, key = [column.name] * is_own, column.key_in(step.after)
 
         def dangles(database: Database) -> Term:
             (row,) = database.seeds
-            fit = [self._fits(row, [column.name]) if is_own else t.TRUE]
             value = (row.after(step) if is_own else row).values[column.name]
-            if not moves:
-                target = database.key_for(column)
-                assert target
-                return t.conjoin([*fit, is_there(value), t.negate(database.holds(target, value))])
-            for other in database.rows_of(step.before) if key else ():
-                differs = t.negate(matches(other.after(step).values[key.name], value))
-                fit.append(
-                    t.disjoin([t.negate(other.present), t.conjoin([self._fits(other, [key.name]), differs])])
-                )
-            return t.conjoin([*fit, is_there(value)])
+            return t.conjoin([self._fits(row, own), is_there(value), self._lacks(database, column, value)])
 
-        return self._refute(names, dangles, None if is_own else [column.schema])
+        return self._refute([*own, key.name] if key else own, dangles, None if is_own else [column.schema])
+
+    def _is_left_alone(self, column: Column, source: Column | None) -> bool:
+        """Whether it copies a reference to the same key, which needs no solver."""
+        if not (source and source.target and column.target):
+            return False
+        if column.target.schema.store is self.step.before.store:
+            key = self.step.source_of(column.key_in(self.step.after))
+            return key is not None and key is source.key_in(self.step.before)
+        return all(column.key_in(one) is source.key_in(one) for one in column.target.schema.history)
+
+    def _lacks(self, database: Database, column: Column, value: Value) -> Term:
+        """That after the step, no row has `value` as the key that `column` references."""
+        if (other := database.key_for(column)) and other.schema is not self.step.before:
+            return t.negate(database.holds(other, value))
+        if not (key := column.key_in(self.step.after)):
+            return t.TRUE
+
+        def may_hold(row: Row) -> Term:
+            has_it = matches(row.after(self.step).values[key.name], value)
+            return t.conjoin([row.present, t.disjoin([t.negate(self._fits(row, [key.name])), has_it])])
+
+        return t.negate(t.disjoin(map(may_hold, database.rows_of(self.step.before))))
 
     def sameness(self) -> Answer:
         if not (column := self._column_in(self.step.after)):
@@ -209,8 +225,8 @@ class Inquiry:
 
 def _premise(world: World, schema: Schema) -> Answer:
     """That no row breaks something says nothing unless there can be a row."""
-    if (key := (admits_rows, schema.element)) not in world.answers:
-        world.answers[key] = admits_rows(world, schema.element)
+    if (key := (_premise, schema)) not in world.answers:
+        world.answers[key] = _consistency(world, schema)
     return world.answers[key]
 
 

@@ -102,6 +102,11 @@ class Step:
     after: Schema
     fillings: dict[str, Filling]
 
+    def source_of(self, column: Column | None) -> Column | None:
+        """The old column whose value a new one is given, untouched."""
+        given = self.fillings[column.name].given if column and column.name in self.fillings else None
+        return next((one for one in self.before.columns.values() if one.value == given), None)
+
 
 @dataclass(frozen=True)
 class Migration:

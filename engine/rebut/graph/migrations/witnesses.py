@@ -6,8 +6,9 @@ from string import ascii_letters
 from typing import Any
 
 from rebut.explore.interpreter import evaluate
-from rebut.graph.migrations.databases import Found, Row
+from rebut.graph.migrations.databases import Row
 from rebut.graph.migrations.schemas import Step
+from rebut.graph.migrations.searching import Found
 from rebut.model import types as ty
 from rebut.model.texts import TEXT, literal
 from rebut.model.values import Value

@@ -10,11 +10,13 @@ from rebut.graph.elements import Element
 from rebut.graph.migrations.questions import Inquiry
 from rebut.graph.migrations.schemas import TYPED, Migration, Schema
 from rebut.graph.terms import World
+from rebut.model import terms as t
 from rebut.model.schemas import Fill, Version
 from rebut.model.structure_spelling import spell_block
 from rebut.plans.changes import Change
 from rebut.plans.weakening.signs import Sign
-from rebut.report.verdicts import Verdict
+from rebut.report.findings import Missing, Operation
+from rebut.report.verdicts import Severity, Verdict
 from rebut.report.witnesses import Model
 from rebut.report.wording import listing
 
@@ -29,7 +31,7 @@ def signs(change: Change) -> Iterator[Sign]:
             yield from _changed(change, old.values[TYPED].history, new.values[TYPED].history)
         else:
             yield Sign((new or old).id, f"The schema of {old.id} is gone, with no migration of its rows.")
-    yield from _irreversible(change)
+    yield from _of_migrations(change)
 
 
 def _changed(change: Change, old: list[Schema], new: list[Schema]) -> Iterator[Sign]:
@@ -54,7 +56,13 @@ def _changed(change: Change, old: list[Schema], new: list[Schema]) -> Iterator[S
 def _meaning(schema: Schema, now: Callable[[Element], Element | None]) -> Meaning:
     """Constants and named types are worked out, so editing one changes every schema that uses it."""
     meaning: Meaning = {(name, column.value.type): name for name, column in schema.columns.items()}
-    meaning |= {check: element.name for element, check in schema.checks.items()}
+    places: dict[t.Slot | t.Local, t.Term] = {
+        slot: t.Slot(position, 0, 0, name)  # so that a check is the same beside other fields
+        for name, column in schema.columns.items()
+        for position, slot in enumerate(column.value.cells)
+        if isinstance(slot, t.Slot)
+    }
+    meaning |= {t.substitute(check, places): element.name for element, check in schema.checks.items()}
     meaning |= {frozenset(names): element.name for element, names in schema.keys.items()}
     for name, column in schema.columns.items():
         if column.target:
@@ -78,7 +86,10 @@ def _unmigrated(old: Schema, new: Schema, differences: list[str]) -> Sign:
         store.id,
         f"The schema of {store.id} changed{where} and no version keeps the one that its rows have.",
         store.span,
-        remedy=f"Put `{version}` and `migration from {number}` in {store.id}.",
+        remedy=Missing(
+            f"Keep the base's fields of {store.id} as `version {number}`, and add `migration from {number}`.",
+            (Operation("add", store.id, f"{version}\nmigration from {number}"),),
+        ),
     )
 
 
@@ -106,12 +117,22 @@ def _first_stage(answer: Answer) -> Model | None:
     return answer.witness and Model(values={"after": answer.witness.values["before"]})
 
 
-def _irreversible(change: Change) -> Iterator[Sign]:
+def _of_migrations(change: Change) -> Iterator[Sign]:
+    """One that the base had may have run. It may be edited freely only if it was failing."""
     was = {new: old for old, new in change.counterparts.items()}
+    violations = change.before.examination.graph.violations
+    failing = {
+        element for one in violations if one.rule.severity is Severity.ERROR for element in one.elements
+    }
     for new in change.after.checked.graph.of_sort("Migration"):
         old = was.get(new)
-        is_known = old and old.values.get("irreversible") and _lines(old) == _lines(new)
-        if (reason := new.values.get("irreversible")) and not is_known:
+        is_edited = bool(old and _lines(old) != _lines(new))
+        if is_edited and old not in failing:
+            yield Sign(
+                new.id, f"{new.id} was rewritten, which does nothing to rows it has migrated.", new.span
+            )
+        was_declared = old and old.values.get("irreversible") and not is_edited
+        if (reason := new.values.get("irreversible")) and not was_declared:
             yield Sign(new.id, f"{new.id} cannot be undone: {reason}", new.span)
 
 

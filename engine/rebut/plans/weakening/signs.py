@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rebut.report.findings import Span
+from rebut.report.findings import Missing, Span
 from rebut.report.witnesses import Witness
 
 
@@ -13,4 +13,4 @@ class Sign(NamedTuple):
     message: str
     span: Span | None = None
     witness: Witness | None = None
-    remedy: str = ""
+    remedy: Missing | None = None
