@@ -13,6 +13,7 @@ from jsonschema import Draft202012Validator
 from rebut import api
 from rebut.calls import report_type
 from rebut_mcp.schemas import output_schema
+from rebut_mcp.seat_tools import SEAT_TOOLS
 from rebut_mcp.tools import TOOLS
 
 CASES = Path(__file__).parents[1] / "fixtures" / "cases"
@@ -39,7 +40,7 @@ async def reply(client, tool, arguments, **options):
     result = await client.call_tool(tool, arguments, **options)
     assert json.loads(result.content[0].text) == result.structured_content
     assert result.is_error == (result.structured_content["verdict"] == "refused")
-    validator(report_type(TOOLS[tool].function)).validate(result.structured_content)
+    validator(report_type((TOOLS | SEAT_TOOLS)[tool].function)).validate(result.structured_content)
     return result.structured_content
 
 

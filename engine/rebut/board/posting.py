@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from rebut.board.items import close, is_item_id, item_named
 from rebut.board.seats import changing, own_seat, retire, seat_named
+from rebut.board.texts import MOST_CHARACTERS, one_line
 from rebut.board.troubles import overlaps
 from rebut.board.upkeep import Upkeep
 from rebut.model.design import Design
@@ -23,8 +24,6 @@ from rebut.report.refusals import Refusal
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import did_you_mean
 
-MOST_CHARACTERS = 1000
-
 
 @dataclass(frozen=True)
 class Post:
@@ -38,11 +37,8 @@ class Post:
 def post(upkeep: Upkeep, given: Post) -> PostReport:
     if complaints := list(_complaints(given)):
         raise Refusal(*complaints)
-    # On one line, a text cannot pose as another row of the board.
-    text = " ".join(given.text.split())
-    return ACTIONS[given.action].do(
-        upkeep, replace(given, target=given.target.strip(), text=text, until=given.until.strip())
-    )
+    tidied = replace(given, target=given.target.strip(), text=one_line(given.text), until=given.until.strip())
+    return ACTIONS[given.action].do(upkeep, tidied)
 
 
 def _complaints(given: Post) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 """What is wrong on a board: overlaps, plans that clash or went stale, and items that will not close."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 
 from rebut.board.upkeep import Files
@@ -48,7 +48,7 @@ def absences(holdings: list[Holding], files: Files) -> Iterator[Finding]:
 
 
 def staleness(plan: Proposal, check: Check) -> Finding:
-    fix = "Its author should `withdraw` it." if plan.author else f"Run `rebut reject {plan.id}`."
+    fix = "Its author can `withdraw` it, or a person reject it."
     return _caused(check, "seat.stale", f"Plan {_named(plan)} is stale", (plan.id,), fix)
 
 
@@ -68,11 +68,16 @@ def _named(plan: Proposal) -> str:
 
 def _caused(check: Check, code: str, lead: str, plans: tuple[str, ...], fix: str) -> Finding:
     """It keeps the invariant, the elements and the witness of the finding that stops the plan."""
-    from pydantic import TypeAdapter
-
-    cause = TypeAdapter(Finding).validate_python(json.loads(check.finding))
+    cause = _reader()(check.finding)
     finding = Finding.of(code, f"{lead}: {cause.message}", elements=(*plans, *cause.elements), fix=fix)
     return replace(finding, invariant=cause.invariant, witness=cause.witness)
+
+
+@cache
+def _reader() -> Callable[[str], Finding]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Finding).validate_json
 
 
 def stalls(items: list[Item], before: float, span: str) -> Iterator[Finding]:

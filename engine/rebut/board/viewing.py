@@ -9,7 +9,8 @@ from pathlib import Path
 
 from rebut.board import troubles
 from rebut.board.seats import speaker
-from rebut.board.upkeep import Files, Upkeep
+from rebut.board.texts import MOST_CHARACTERS, one_line
+from rebut.board.upkeep import Upkeep
 from rebut.plans.approval.consent import Say, blocking, says_in
 from rebut.plans.approval.ledger import patch_of
 from rebut.plans.approval.records import Check, ClosedItem, Dependency, Holding, Item, Proposal, Seat
@@ -98,7 +99,7 @@ class Board:
 
     def __init__(self, store: Store, upkeep: Upkeep, stall_after: float = 0) -> None:
         self.cursor = store.cursor()
-        self._files: Files = upkeep.files
+        self._files = upkeep.files
         self._seats, self._holdings = store.all(Seat), store.all(Holding)
         self._items, self._dependencies = store.all(Item), store.all(Dependency)
         self._plans = store.all(Proposal, status="waiting") if self._seats else []
@@ -179,7 +180,8 @@ class Board:
         return tuple(map(self._plan_view, self._plans))
 
     def _plan_view(self, plan: Proposal) -> PlanView:
-        shown = PlanView(id=plan.id, status="unchecked", author=plan.author, intent=patch_of(plan).intent)
+        intent = one_line(patch_of(plan).intent[:MOST_CHARACTERS])
+        shown = PlanView(id=plan.id, status="unchecked", author=plan.author, intent=intent)
         if plan.id not in self._sound:
             return replace(shown, status="stale") if plan.id in self._stale else shown
         needs, signed, objected = (

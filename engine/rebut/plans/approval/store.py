@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -98,7 +98,7 @@ class Store:
 
 
 def reading(root: Path) -> AbstractContextManager[Store]:
-    """Sees one moment of the ledger. Where there is none yet, it makes none."""
+    """Sees one moment of the ledger, and neither makes nor upgrades it: the folder may be read-only."""
     return _transaction(root, writes=False)
 
 
@@ -113,9 +113,12 @@ def _transaction(root: Path, writes: bool) -> Iterator[Store]:
     try:
         if writes:
             file.parent.mkdir(parents=True, exist_ok=True)
-        place = file if writes or file.exists() else ":memory:"
-        with closing(sqlite3.connect(place, PATIENCE, isolation_level=None)) as database:
+        with ExitStack() as stack:
+            database = stack.enter_context(_connected(file if writes or file.exists() else ":memory:"))
             if _version(database) < len(MIGRATIONS):
+                if not writes:
+                    database.backup(copy := stack.enter_context(_connected(":memory:")))
+                    database = copy
                 _migrate(database)
             with database:
                 database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
@@ -124,6 +127,10 @@ def _transaction(root: Path, writes: bool) -> Iterator[Store]:
         cause = error.strerror if isinstance(error, OSError) else error
         fix = "Free some space, or set REBUT_STATE_DIR to a folder that can be written."
         raise Refusal.of("patch.storage", f"Cannot use the ledger: {cause}.", fix=fix) from None
+
+
+def _connected(place: Path | str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(place, PATIENCE, isolation_level=None))
 
 
 def _version(database: sqlite3.Connection) -> int:
