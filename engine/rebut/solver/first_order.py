@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import z3
 
 from rebut.model.logic import Assignment, Formula, Node
-from rebut.solver.queries import MOST_WORK, Undecided, Unsatisfiable, limit, undecided
+from rebut.solver.queries import Undecided, Unsatisfiable, limit, undecided
 
 _SPELLINGS = {"if": "ite", "==": "=", "!=": "distinct", "//": "div", "%": "mod"}
 
@@ -16,7 +16,7 @@ class Interpretation:
 
 
 def satisfy(
-    formula: Formula, deadline: float | None, work: int = MOST_WORK
+    formula: Formula, deadline: float | None, work: int
 ) -> Interpretation | Unsatisfiable | Undecided:
     script = _Script(formula)
     solver = z3.SimpleSolver(ctx=z3.Context())  # in a shared one, earlier questions would sway the answer

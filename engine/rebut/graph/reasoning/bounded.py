@@ -87,6 +87,8 @@ class Bounded(Universe):
             is_whole = f.both(is_whole, is_aimed)
         if atom_of(place) in self._pinned:
             self.facts.append(is_whole)
+            for field in ("name", "parent"):
+                self.part(place, field)  # which must be written, though no rule reads it
             return True
         return f.both(self.cell(f.test, place, "there"), is_whole)
 
@@ -226,8 +228,9 @@ class Bounded(Universe):
         """A word of the rules that no other element has taken, or else a name of its own."""
         own, words = self.own_name(holder), list(self._mentions.words)
         if holder.sort == "Route":
-            methods = dict.fromkeys(["GET", "POST", *(word for word in words if word.isupper())])
+            methods = ["GET", "POST", "PUT", *(word for word in words if word.isupper())]
             paths = [own.split()[1], *(word for word in words if word.startswith("/"))]
+            words = [word for word in words if word not in (*methods, *paths)]
             words += [name for pair in product(methods, paths) if (name := " ".join(pair)) != own]
         words = [word for word in dict.fromkeys(words) if word]
         free = (self.text(word, f.negate(self._taken.get(word, False))) for word in words)
@@ -254,9 +257,13 @@ class Bounded(Universe):
             else [(True, self.spelt(code))]
             for code in texts
         )
-        result: Formula = int(function(*(f"x{n + 1}" for n in range(len(texts)))))
+        cases: dict[int, list[Formula]] = {}
         for way in product(*ways):
-            result = f.choose(f.every(guard for guard, _ in way), int(function(*(w for _, w in way))), result)
+            guards, words = zip(*way, strict=True)
+            cases.setdefault(int(function(*words)), []).append(f.every(guards))
+        result: Formula = int(function(*(f"x{n + 1}" for n in range(len(texts)))))  # for made-up text
+        for value, matching in cases.items():
+            result = f.choose(f.some(matching), value, result)
         return result
 
     def aggregate(self, word: str, items: Value) -> Formula:

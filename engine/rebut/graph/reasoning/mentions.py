@@ -20,10 +20,12 @@ class Mentions:
     words: dict[str, None] = field(default_factory=dict)
     numbers: set[int] = field(default_factory=set)
     elements: dict[Element, None] = field(default_factory=dict)
+    counts: bool = False
 
     def add(self, rule: Rule, library: Library, graph: Graph) -> None:
         roots = [term for case in rule.cases for term in (case.requirement, *_in_loops(case.loops))]
         for term in _under(roots, library):
+            self.counts |= function_of(term) in ("len", "sum")
             if isinstance(term.expr, Literal) and type(term.expr.value) is int:
                 self.numbers.add(term.expr.value)
             elif is_constant(term):

@@ -29,7 +29,7 @@ from rebut.report.refusals import Errors
 from rebut.solver.first_order import satisfy
 from rebut.solver.queries import Unsatisfiable
 
-PROOF_WORK = 1_000_000  # a proof comes early or never
+PROOF_WORK, SEARCH_WORK = 1_000_000, 5_000_000  # a proof comes early or never
 _OF_NAMES = {"unresolved", "redeclares", "parent"}
 
 
@@ -101,8 +101,9 @@ def none_that(fails: bool, rules: Rules) -> bool:
 
 
 def loosening(old: Rules, new: Rules) -> Result:
-    """A design that the old rules reject and the new accept, in a scope past the old ones' numbers."""
-    passing = (number + 1 for number in mentions_of(old).numbers if number < LARGEST_SCOPE)
+    """A design that the old rules reject and the new accept, in a scope past what the old ones count to."""
+    mentions = mentions_of(old)
+    passing = (number + 1 for number in mentions.numbers if mentions.counts and number < LARGEST_SCOPE)
     return _design(
         lambda universe: f.both(old.fail(universe), f.negate(new.fail(universe))),
         lambda design: old.reject(design) and new.accept(design),
@@ -149,13 +150,13 @@ def _design(
             universe.gaps,
         )
 
-    return search(pose, scope, groups[0].limits)
+    return search(pose, scope, groups[0].limits, SEARCH_WORK)
 
 
 def _is_impossible(goal: Callable[[Unbounded], Formula], rules: Rules) -> bool:
     universe = Unbounded(rules.graph)
     try:
         formula = f.both(goal(universe), *universe.conditions())
-    except (Inexpressible, OutOfTime):
+        return isinstance(satisfy(formula, rules.limits.deadline, PROOF_WORK), Unsatisfiable)
+    except (Inexpressible, OutOfTime, RecursionError):
         return False
-    return isinstance(satisfy(formula, rules.limits.deadline, PROOF_WORK), Unsatisfiable)

@@ -14,7 +14,7 @@ from rebut.report.refusals import Refusal
 from rebut.report.witnesses import Model
 from rebut.report.wording import counted, listing
 from rebut.solver.first_order import Interpretation, satisfy
-from rebut.solver.queries import Undecided, Unsatisfiable
+from rebut.solver.queries import MOST_WORK, Undecided, Unsatisfiable
 
 TIDYING_WORK = 500_000
 
@@ -41,22 +41,24 @@ class NoneWithin:
 Result = Model | NoneWithin | Undecided
 
 
-def search(pose: Callable[[int], Posed], scope: int, limits: Limits) -> Result:
+def search(pose: Callable[[int], Posed], scope: int, limits: Limits, work: int = MOST_WORK) -> Result:
     """Small scopes first, since they are cheap and their designs are easy to read."""
     result: Result = NoneWithin(scope)
     try:
         for size in [*(size for size in (1, 2, 4) if size < scope), scope]:
-            if isinstance(result := _search_at(pose(size), size, limits), Model):
+            if isinstance(result := _search_at(pose(size), size, limits, work), Model):
                 break
     except Inexpressible as lack:
         return Undecided(f"the solver cannot express {lack}")
+    except RecursionError:
+        return Undecided("the solver cannot express a rule this deep")
     except OutOfTime:
         return Undecided("time ran out")
     return result
 
 
-def _search_at(posed: Posed, scope: int, limits: Limits) -> Result:
-    answer = satisfy(posed.formula, limits.deadline)
+def _search_at(posed: Posed, scope: int, limits: Limits, work: int) -> Result:
+    answer = satisfy(posed.formula, limits.deadline, work)
     if isinstance(answer, Undecided):
         return Undecided(f"the search for a design of {NoneWithin(scope)} met {answer.reason}")
     partly = f"the solver covers {listing(sorted(posed.gaps))} only in part" if posed.gaps else ""
@@ -102,10 +104,11 @@ def _judged(posed: Posed, written: dict[str, str]) -> bool:
 def _shrunk(assignment: Assignment, is_confirmed: Callable[[Assignment], bool]) -> Assignment:
     """A value that is left out takes its element or its setting with it."""
     kept = {name: value for name, value in assignment.items() if value}
-    size = len(kept) + 1
-    while len(kept) < size:
-        size = len(kept)
-        for name in list(kept):
-            if is_confirmed(fewer := {other: value for other, value in kept.items() if other != name}):
-                kept = fewer
+    earlier = None
+    while kept != earlier:
+        earlier = kept
+        for name in earlier:
+            without = {other: value for other, value in kept.items() if other != name}
+            in_the_first_place = [kept | {name: 1}] if name.endswith(".parent") else []
+            kept = next(filter(is_confirmed, [without, *in_the_first_place]), kept)
     return kept

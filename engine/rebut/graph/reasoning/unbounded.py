@@ -7,6 +7,7 @@ graph, and a model means nothing.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from rebut.graph.building import ON_A_STORE
 from rebut.graph.elements import Element, Graph
 from rebut.graph.reasoning import values as v
 from rebut.graph.reasoning.universes import Connection, Steps, Universe, holders_of, needs_a_holder
@@ -24,6 +25,7 @@ class Unbounded(Universe):
         super().__init__()
         self._graph = graph
         self._constants: dict[Element, int] = {}
+        self._affixes: dict[tuple[str, int], Callable[[str, str], bool]] = {}
         self._shapes = f.Shapes()
         self._counted: dict[str, tuple[tuple[Node, ...], Value]] = {}
 
@@ -72,8 +74,12 @@ class Unbounded(Universe):
             return self.text(holder.sort)
         if name == "parent":
             return self._parent(holder)
-        if name == "target" and holder.sort in ("Effect", "Grant"):
-            store = self.reference(holder, "store", ["Store"])
+        if name in ("store", "target") and holder.sort in ("Effect", "Grant"):
+            kind = self.cell(f.number, holder, "kind")
+            is_access = f.some(f.equal(kind, self.word(one)) for one in ON_A_STORE)
+            store = v.guarded(is_access, self.reference(holder, "store", ["Store"]))
+            if name == "store":
+                return store
             is_text = f.both(f.negate(v.any_of(store)), self.cell(f.test, holder, "target is text"))
             return store + v.single(TEXT, self.cell(f.number, holder, name), is_text)
         if type_.kind == "text" and not type_.options:
@@ -95,7 +101,23 @@ class Unbounded(Universe):
 
     def on_text(self, name: str, function: Callable[..., Any], *texts: Formula) -> Formula:
         known = [self.spellings[code] for code in texts if not isinstance(code, Node)]
-        return int(function(*known)) if len(known) == len(texts) else f.number(f"{name}()", *texts)
+        if len(known) == len(texts):
+            return int(function(*known))
+        if name in ("startswith", "endswith") and not isinstance(texts[1], Node):
+            self._affixes[name, texts[1]] = function
+        return f.number(f"{name}()", *texts)
+
+    def conditions(self) -> Iterator[Formula]:
+        """What starts with `/admin/` starts with `/admin`."""
+        yield from self.facts
+        for (name, short), test in self._affixes.items():
+            for word, code in self.words.items():
+                passes = f.equal(f.number(f"{name}()", code, short), 1)
+                yield f.equal(passes, test(word, self.spellings[short]))
+                if (name, code) in self._affixes:
+                    text = f.variable()
+                    longer, shorter = (f.equal(f.number(f"{name}()", text, x), 1) for x in (code, short))
+                    yield f.forall([text], f.implies(f.both(passes, longer), shorter))
 
     def closure(self, steps: Steps, not_through: Value) -> Connection:
         sources = (one for sort in steps for one in self.elements(sort))
