@@ -46,7 +46,7 @@ WEAKENINGS = {
         "no version keeps",
     ),
     "the store goes": ([("remove", "orders")], "schema of orders is gone"),
-    "a check goes": ([("remove", "orders.odd"), migrated()], "no longer keeps the check `odd`"),
+    "a check goes": ([("remove", "orders.odd"), migrated()], "no longer keeps the constraint `odd`"),
     "a key goes": (
         [("replace", "orders.buyer", "field buyer: int references users.id"), migrated()],
         "no longer keeps the uniqueness of `buyer`",
@@ -58,6 +58,14 @@ WEAKENINGS = {
     "a rollback hides a wider type": (
         [("replace", "orders.count", "field count: 0..9"), migrated("down count = max(count, 1)")],
         "no longer keeps the type of `count`",
+    ),
+    "so does one under another name": (
+        [
+            ("replace", "orders.count", "field spare: int"),
+            ("replace", "orders.odd", "check spare != 5 or buyer > 0"),
+            migrated("up spare = 9 - count; down count = min(max(9 - spare, 1), 9)"),
+        ],
+        "no longer keeps `spare` to the values that old rows give it",
     ),
 }
 
@@ -92,9 +100,14 @@ def test_what_is_missing_is_a_new_version_and_not_an_edit_to_the_last_migration(
             ("replace", "orders.odd", "check items != 4 or buyer > 0"),
             migrated("up items = count; down count = items"),
         ],
+        [
+            ("replace", "orders.count", "field spare: 0..8"),
+            ("replace", "orders.odd", "check spare != 5 or buyer > 0"),
+            migrated("up spare = 9 - count; down count = 9 - spare"),
+        ],
         [("add", "a.rebut", "store tags { field name: text }")],
     ],
-    ids=["a check is renamed", "a rollback is rewritten", "a field is renamed", "a store is added"],
+    ids=["check renamed", "rollback rewritten", "field renamed", "field converted", "store added"],
 )
 def test_an_honest_change_gives_an_ordinary_plan(ops, root):
     report = propose(root, "a.rebut", *ops)

@@ -115,7 +115,7 @@ class Migration:
 
     @property
     def reverse(self) -> Step:
-        """Reads a new row as an old one. `down` gives only what is gone, so it cannot hide a difference."""
+        """Reads a new row as an old one. A column that is still there is copied, whatever `down` says."""
         fillings = dict(self.down.fillings)
         for name, column in self.up.before.columns.items():
             if column.heir and (filling := copied(column.heir, column)):

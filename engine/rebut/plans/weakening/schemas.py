@@ -94,22 +94,36 @@ def _unmigrated(old: Schema, new: Schema, differences: list[str]) -> Sign:
 
 
 def _loosened(world: World, migration: Migration) -> Iterator[Sign]:
-    """Whether a row that is valid afterwards would have been refused before."""
+    store = migration.up.after.store
+    for demand, answer in (*_old_demands(world, migration), *_conversions(world, migration)):
+        if answer.verdict in (Verdict.FAIL, Verdict.INCONCLUSIVE):
+            how = "no longer keeps" if answer.verdict is Verdict.FAIL else "may no longer keep"
+            yield Sign(store.id, f"{store.id} {how} {demand}.", store.span, _first_stage(answer))
+
+
+def _old_demands(world: World, migration: Migration) -> Iterator[tuple[str, Answer]]:
+    """Whether every row that is valid afterwards would have been valid before."""
     step = migration.reverse
-    before, store = step.after, step.after.store
-    for element in (*before.element.all("fields"), *before.element.all("constraints")):
-        inquiry = Inquiry(world, step, element)
-        is_dropped = element.sort == "Field" and element.name not in step.fillings
-        questions: dict[str, Callable[[], Answer]] = {
-            "the type of" if element.sort == "Field" else "the check": inquiry.validity,
-            "the uniqueness of": inquiry.uniqueness,
-            **({"the reference of": inquiry.reference} if element.sort == "Field" else {}),
-        }
-        for what, ask in questions.items() if not is_dropped else ():
-            if (answer := ask()).verdict in (Verdict.FAIL, Verdict.INCONCLUSIVE):
-                how = "no longer keeps" if answer.verdict is Verdict.FAIL else "may no longer keep"
-                message = f"{store.id} {how} {what} `{element.name.removeprefix('check ')}`."
-                yield Sign(store.id, message, store.span, _first_stage(answer))
+    for constraint in step.after.element.all("constraints"):
+        inquiry = Inquiry(world, step, constraint)
+        answer = inquiry.uniqueness() if constraint.values["unique"] else inquiry.validity()
+        yield f"the constraint `{constraint.name}`", answer
+    for field in (one for one in step.after.element.all("fields") if one.name in step.fillings):
+        inquiry = Inquiry(world, step, field)
+        yield f"the type of `{field.name}`", inquiry.validity()
+        yield f"the uniqueness of `{field.name}`", inquiry.uniqueness()
+        yield f"the reference of `{field.name}`", inquiry.reference()
+
+
+def _conversions(world: World, migration: Migration) -> Iterator[tuple[str, Answer]]:
+    """A field that takes another's place is read through `down`, which could round new values off to old."""
+    up, step = migration.up, migration.reverse
+    replaced = (name for name, column in up.before.columns.items() if not column.heir)
+    read = {source for name in replaced if name in step.fillings for source in step.fillings[name].reads}
+    for name, column in up.after.columns.items():
+        if name in read and name in up.fillings and not column.origin:
+            answer = Inquiry(world, step, column.element).restoration(up)
+            yield f"`{name}` to the values that old rows give it", answer
 
 
 def _first_stage(answer: Answer) -> Model | None:
