@@ -126,14 +126,20 @@ BUDGET, QUOTA = "B.q may assume `budget", "A.p may assume `quota"
         (("replace", "quick", "guarantee ms <= 100"), {BUDGET: "its core"}),
         (("replace", "B.q.guarantee rate <= 50", "guarantee rate <= 40"), {QUOTA: "its core"}),
         (("replace", "LIMIT", "const LIMIT = 60"), {BUDGET: "its premises", QUOTA: "its premises"}),
-        (("add", "C", "guarantee size > 10"), {BUDGET: "the consistency", QUOTA: "the consistency"}),
         (("replace", "budget", "assume budget: ms <= 250"), {BUDGET: "its own"}),
     ],
 )
 def test_a_proof_is_stale_only_when_what_it_rests_on_changes(patched, op, expected):
-    changes = patched(op, justifications={"C": "To see the plan"}).plan.manifest
+    changes = patched(op).plan.manifest
     stale = {one.id.partition(":")[0]: " ".join(one.stale.split()[:2]) for one in changes if one.stale}
     assert stale == expected
+
+
+def test_a_proof_is_stale_when_a_contradiction_outside_its_core_is_mended(patched):
+    design = DESIGN.replace("guarantee small", "guarantee large: size > 10; guarantee small")
+    changes = patched(("remove", "large"), design=design, justifications={"C": "A slip"}).plan.manifest
+    stale = [(one.before, one.after, one.stale) for one in changes if one.stale]
+    assert stale == [("vacuous", "proved", "the consistency of its clauses has changed")] * 2
 
 
 COUNTER = """machine M {

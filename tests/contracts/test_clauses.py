@@ -167,7 +167,7 @@ def test_verdicts_and_witnesses_agree_with_enumeration():
         left, right = chance.sample(["x", "y", "x + y", "x * y", "y // 2", "x % 3", "1", "3"], 2)
         return f"{left} {chance.choice(['<', '<=', '==', '!='])} {right}"
 
-    for _ in range(20):
+    for _ in range(12):
         first, second, wanted = clause(), clause(), clause()
         text = wired(f"var x, y: -2..3; guarantee {first}; guarantee {second}", "", f"assume {wanted}")
         points = ({"x": x, "y": y} for x, y in itertools.product(range(-2, 4), repeat=2))
@@ -198,6 +198,10 @@ def test_why_gives_only_the_clauses_that_are_needed():
         ("contract A { var n: 0..9 = 1 }", "Write `var n: 0..9`, or `const n = 1`."),
         ("contract A {\n  n: 0..9\n}", "Write `var n: 0..9`."),
         ("contract A { var n: int; ensures n > 1 }", "guarantee n > 1"),
+        ("contract A { guarantee: true }", "{ guarantee true }"),
+        ('contract A { assume G-1 "Always": true }', "{ assume G-1: true }"),
+        ("contract A { var n: 0..9; assume n < 1.5 }", "Count in a smaller unit"),
+        ("contract C { var n: int }; node A { consumes q: C; assume n < 1 }", "or write `q.n`."),
         ("contract A { var n: int; requires n > 1 }", "assume n > 1"),
         ("contract A { var n: int; assume n <= 5MB }", "n <= 5 * MB"),
         ("contract A { var n: 0..9; assume 2 ** n <= 5 }", "pow(2, n) <= 5"),

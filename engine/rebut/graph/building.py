@@ -123,8 +123,11 @@ class _Builder:
                 link(element, element.declaration)  # type: ignore[operator]
         self._connect_topics()
         self._apply_settings()
-        with self._errors.collect():
+        try:
             inherit(dict(self._bases()), self._vocabulary.settable("Contract"))
+        except Refusal as refusal:
+            self._errors.add(refusal)
+            self.graph.stipulations.clear()  # their errors would only follow from this one
         for node in self.graph.of_sort("Node"):
             for scope in ancestors(node):
                 scope.include("nodes", node)

@@ -153,7 +153,8 @@ class Sheets:
         return self._stand_in(replace(part, value=v.integer(cell), is_total=True))
 
     def _clauses(self, holder: Element) -> Iterator[Clause]:
-        cx = Context(self._scope(holder), functions={"total": self._total, "unknown": _unknown})
+        functions = {"total": self._total, "unknown": _unknown}
+        cx = Context(self._scope(holder), functions=functions, hints=dict(self._hints(holder)))
         cx.scope.work_out_definitions()
         names: set[str] = set()
         for written in (one for one in self._written[holder] if isinstance(one, ContractClause)):
@@ -167,6 +168,12 @@ class Sheets:
                     term = _unbounded(condition(cx, expr).term)
                     reads = tuple(dict.fromkeys(self._references[slot] for slot in t.slots_read(term)))
                     yield _placed(Clause(holder, written.kind, written.label, expr, term, reads))
+
+    def _hints(self, holder: Element) -> Iterator[tuple[str, str]]:
+        for port in holder.all("ports") if holder.sort == "Node" else ():
+            for name in self._declarers(port):
+                dotted = f", or write `{port.name}.{name}`" if port.values["direction"] == "consumes" else ""
+                yield name, f"Move the clause into the port `{port.name}`{dotted}."
 
     def _require_one_meaning(self, holder: Element) -> None:
         for name, ((source, nearest), *others) in self._declarers(holder).items():

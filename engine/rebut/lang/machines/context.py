@@ -27,7 +27,8 @@ class Context:
     """Only a claim has an `observer`, and only the design itself may use `unknown`.
 
     A name that ranges over a machine's instances is bound to a token, which `instances` looks up.
-    `functions` are those that mean something, or something else, only here.
+    `functions` are those that mean something, or something else, only here, and `hints` tell what to write
+    for names that mean nothing here.
     """
 
     scope: Scope
@@ -36,6 +37,7 @@ class Context:
     observer: Observer | None = None
     instances: Mapping[Value, Scope] = field(default_factory=dict)
     functions: Mapping[str, Callable[["Context", Expr], Value]] = field(default_factory=dict)
+    hints: Mapping[str, str] = field(default_factory=dict)
     has_text: bool = False
     """Whether what is quoted is text, as in a store's schema, rather than a name."""
 

@@ -25,6 +25,7 @@ _HINTS = {
     "state": "A state's name is itself a condition: write `busy`, not `state == busy`.",
     "str": "There is no text type. Use an enum, such as `{a, b}`.",
     "string": "There is no text type. Use an enum, such as `{a, b}`.",
+    "nat": "Write `int`, or a range such as `0..100`.",
     "float": "There are only whole numbers. Use a range, such as `0..100`.",
 }
 
@@ -60,6 +61,8 @@ def _holds_name(type_: ty.Type | None, name: str) -> bool:
 
 
 def _suggestion(cx: Context, text: str) -> str:
+    if text in cx.hints:
+        return cx.hints[text]
     if any(text in scope.events for scope in cx.scope.outwards()):
         return f"An event is not a condition. A claim can use `received({text})`, or `occurred` of a fault."
     if cx.scope.instance and any(one.mark.transition == text for one in cx.scope.instance.transitions):
@@ -131,7 +134,8 @@ def as_value(found: Meaning, expr: e.Expr) -> Value:
         case OneOf(position, members):
             return v.pick(position, [as_value(member, expr) for member in members])
         case Fraction():
-            raise type_error("A decimal can only be a weight, a duration or a probability.", expr)
+            message = "A decimal can only be a weight, a duration or a probability."
+            raise type_error(message, expr, "Count in a smaller unit, with whole numbers.")
     kind = {Scope: "a machine", Family: "a family that needs an index", History: "a history"}.get(
         type(found), "a type"
     )

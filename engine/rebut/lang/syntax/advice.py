@@ -30,6 +30,8 @@ _PLAIN_HABITS = [
 _LONE_EQUALS = r"(?<![=!<>+*-])=(?!=)"
 _HABITS = [
     *_PLAIN_HABITS,
+    (r"\b(?:assumes|requires?|pre)\b:?|\bassume:", "assume"),
+    (r"\b(?:guarantees|ensures?|post)\b:?|\bguarantee:", "guarantee"),
     (r"\s*(?:==?|-)>\s*", " implies "),
     (r"\s*(?:-->|=>|→)\s*", " -> "),
     (_LONE_EQUALS, "=="),
@@ -39,8 +41,6 @@ _HABITS = [
     (r"\s*,\s*", "; "),
     (r",\s*(?=\w+ in )", " for "),
     (r"\b(?:if|guard)\b", "when"),
-    (r"\b(?:assumes|requires?|pre)\b:?|\bassume:", "assume"),
-    (r"\b(?:guarantees|ensures?|post)\b:?|\bguarantee:", "guarantee"),
     (r"\s*(?:<?:|\b(?:refines|implements|inherits)\b)\s*", " extends "),
     (r"\b(?:quantity|let|param)\b", "var"),
     (r"(?<=\d) ?(?=[KMG]i?B\b)", " * "),
@@ -117,6 +117,7 @@ def _found(error: UnexpectedInput, text: str, position: int) -> str:
 
 def _rewritings(line: str, column: int, keywords: dict[str, str], declarer: str) -> Iterator[str]:
     """Guesses at what was meant, the smallest first. `declarer` is what `name: type` lacks here."""
+    yield re.sub(r'\b((?:assume|guarantee) +[\w-]+) +"[^"]*"', r"\1", line)
     yield re.sub(r"(\w+) *(?:\*\*|\^) *(\w+|\([^()]*\))", r"pow(\1, \2)", line)
     yield re.sub(r"\b(?=\w+ *: *(?:int|text|bool|duration|\w+\.\.\w+)\b)", declarer, line)
     for habit, spelling in _HABITS:
