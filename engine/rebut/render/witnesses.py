@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from rebut.render.phrases import assignments, causes, repetition
+from rebut.render.phrases import assignments, causes, postscript
 from rebut.render.plain import hanging, plain, table
 from rebut.report.witnesses import Configuration, Model, Structural, TraceStep, Witness
 
@@ -19,7 +19,7 @@ def witness(evidence: Witness) -> RenderableType:
     if isinstance(evidence, Model):
         return hanging(plain("with:", "dim"), plain(assignments(evidence.values)))
     steps = trace(evidence.initial, evidence.steps)
-    again = repetition(evidence)
+    again = postscript(evidence)
     return Group(steps, plain(again, "yellow")) if again else steps
 
 
