@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 
 from rebut.explore.interpreter import evaluate
@@ -14,10 +14,12 @@ from rebut.model.terms import Term
 from rebut.solver.queries import Satisfiable, Undecided, Unsatisfiable, solve
 
 DEPTHS = (0, 1, 3)  # how many references are followed from the first rows, in each attempt
+MOST_WORK = 4_000_000  # for one question, of which a design asks many
 _MOST_ROUNDS = 8  # before the solver is given every condition
 _SMALL, _MODEST = 9, 1000
 
-_solve = lru_cache(512)(solve)  # a patch asks much the same of its base, its result and each repair
+# A patch asks much the same of its base, its result and each repair.
+_solve = lru_cache(512)(partial(solve, work=MOST_WORK))
 _database = lru_cache(len(DEPTHS))(Database)  # a rule asks about each field of one schema in turn
 
 Wanted = Callable[[Database], Term]
