@@ -46,13 +46,14 @@ def rebut(case: Case, tool: str = "check", *arguments: str, extension: str = "")
     constants = [f"--set={name}={value}" for name, value in case.constants.items()]
     cost, output = measure(
         {"design.rebut": case.design.rebut.read_text() + extension},
-        [str(REBUT), tool, "design.rebut", *arguments, *constants, "--engine=explicit", "--json"],
+        [str(REBUT), tool, "design.rebut", *arguments, *constants, "--json"],
     )
     report = json.loads(output)
     machine = report["machines"][0]
     assert (report["verdict"], machine["states"], machine["exhaustive"]) == ("pass", case.states, True), (
         report
     )
+    assert "engine" not in machine, "the states were not enumerated"
     return cost
 
 

@@ -28,7 +28,9 @@ def random_case(seed, limits):
         for label in chance.choices(range(6), k=chance.randint(0, 4))
     ]
     sources, labels, targets = np.array(edges, np.int32).reshape(-1, 3).T.copy()
-    stored = Edges(np.searchsorted(sources, np.arange(expanded + 1)), targets, labels.astype(np.uint8))
+    stored = Edges(
+        np.searchsorted(sources, np.arange(expanded + 1)), targets, labels.astype(f"u{1 + seed % 2}")
+    )
     space = Space(None, range(size), None, 1, expanded, 0, LABELS, {}, stored, None)
     graph = graphs.StateGraph(space, limits)
     kept = graph.edges(lambda label: seed % 3 == 0 or chance.random() < 0.8)
@@ -83,10 +85,10 @@ def test_walks_agree_with_networkx(limits):
         )
 
 
-def test_passes_agree_with_their_definitions():
+def test_passes_agree_with_their_definitions(limits):
     contests = [[{LABELS[0], LABELS[1]}, {LABELS[2]}], [{LABELS[3]}, {LABELS[4]}]]
     for seed in range(100):
-        case = random_case(seed, Limits())
+        case = random_case(seed, limits)
         graph, kept, chosen, region = case.graph, case.kept, case.chosen, members(case.others)
         leaving = {edge for edge, source, _, _ in chosen if source in region}
         entering = {edge for edge, _, _, target in chosen if target in region}
@@ -94,9 +96,10 @@ def test_passes_agree_with_their_definitions():
         assert members(graph.entering(case.others, kept)) == entering
         assert members(graph.among(case.others, kept)) == leaving & entering
         assert members(graph.left_by(kept)) == {source for _, source, _, _ in chosen}
-        assert members(graph.left_by(kept, LABELS[:2].__contains__)) == {
-            source for _, source, label, _ in chosen if label < 2
-        }
+        kinds = [LABELS[first:last] for first in (0, 2) for last in range(7)]
+        assert list(map(members, graph.left_by_each(kept, [kind.__contains__ for kind in kinds]))) == [
+            {source for _, source, label, _ in chosen if LABELS[label] in kind} for kind in kinds
+        ]
         assert graph.labels_on(kept) == {LABELS[label] for _, _, label, _ in chosen}
         offers = [set(map(graph.label, graph.edges_from(source))) for source in range(graph.size)]
         assert graph.contested(contests).tolist() == [

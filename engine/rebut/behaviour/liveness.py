@@ -1,8 +1,9 @@
 """Looks for a run that never leaves a set of configurations: one that stops there, or a fair cycle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 
@@ -23,11 +24,6 @@ class Fairness:
     covers: Callable[[Label], bool]
     strong: bool = False
     only_where: Term = TRUE
-
-    def enabled(self, view: View) -> Mask:
-        is_enabled = counts_as_enabled(view)
-        offered = view.graph.offering(lambda label: self.covers(label) and is_enabled(label))
-        return view.exploration.where(self.only_where) & offered
 
     def is_served_by(self, label: Label) -> bool:
         return self.covers(label) and not label.step.fault
@@ -96,8 +92,9 @@ def staying_in(view: View, region: Mask, approach: Mask) -> Breach | None:
 def may_stop(view: View, constraints: list[Fairness]) -> Mask:
     """Where nothing that is fair is enabled."""
     is_enabled = counts_as_enabled(view)
-    busy = view.graph.offering(
-        lambda label: is_enabled(label) and any(one.covers(label) for one in constraints)
+    busy = view.graph.left_by(
+        view.graph.everything,
+        lambda label: is_enabled(label) and any(one.covers(label) for one in constraints),
     )
     return view.exploration.expanded & ~busy
 
@@ -112,29 +109,41 @@ def fair_cycles(view: View, edges: Mask, constraints: list[Fairness]) -> tuple[I
     while True:
         components, edges = graph.cycles(edges)
         members = graph.left_by(edges)
-        fair = members.copy()
-        for constraint in constraints:
-            if fair.any():
-                fair &= ~_starving(view, constraint, components, edges, members)
+        fair = _fair_members(view, constraints, components, edges, members)
         if np.array_equal(fair, members):
             return components, edges
         edges = graph.among(fair, edges)
-        if not fair.any():
+        if not (fair.any() and any(one.strong for one in constraints)):  # only whole components were lost
             return components, edges
 
 
-def _starving(view: View, constraint: Fairness, components: Ids, edges: Mask, members: Mask) -> Mask:
-    """The members of cyclic components that no cycle can visit and be fair to `constraint`."""
-    graph = view.graph
+def _fair_members(
+    view: View, constraints: list[Fairness], components: Ids, edges: Mask, members: Mask
+) -> Mask:
+    """The members of cyclic components that a cycle may visit without starving any constraint."""
+    graph, numbers = view.graph, np.flatnonzero(members)
+    served = graph.left_by_each(edges, [one.is_served_by for one in constraints])
+    enabled, groups, fair = _enabled(view, constraints), components[numbers], np.ones(len(numbers), bool)
 
     def beside(some: Mask) -> Mask:
-        return graph.only(components[some])[components]
+        return graph.only(groups[some]).take(groups)
 
-    unserved = members & ~beside(graph.left_by(edges, constraint.is_served_by))
-    if not unserved.any():
-        return unserved
-    enabled = constraint.enabled(view)
-    return unserved & (enabled if constraint.strong else ~beside(unserved & ~enabled))
+    for constraint in constraints:
+        if fair.any():
+            rests = ~next(enabled)[numbers]
+            serves = next(served)[numbers]
+            fair &= rests | beside(serves) if constraint.strong else beside(serves | rests)
+    return graph.only(numbers[fair])
+
+
+def _enabled(view: View, constraints: list[Fairness]) -> Iterator[Mask]:
+    graph, is_enabled = view.graph, counts_as_enabled(view)
+
+    def enables(constraint: Fairness, label: Label) -> bool:
+        return constraint.covers(label) and is_enabled(label)
+
+    offered = graph.left_by_each(graph.everything, [partial(enables, one) for one in constraints])
+    return (view.exploration.where(one.only_where) & next(offered) for one in constraints)
 
 
 def _close(view: View, stem: Run, inside: Mask, constraints: list[Fairness]) -> Run:
@@ -150,22 +159,18 @@ def _close(view: View, stem: Run, inside: Mask, constraints: list[Fairness]) -> 
         assert back
         return [*out[1], next(edge for edge in ways if graph.targets[edge] == back[0]), *back[1]]
 
-    def what_would_serve(constraint: Fairness, loop: list[int]) -> Mask | None:
-        if any(constraint.is_served_by(graph.label(edge)) for edge in loop):
-            return None
-        enabled = enabled_for(constraint)
+    def what_would_serve(constraint: Fairness, enabled: Mask, loop: list[int]) -> Mask | None:
         visited = enabled[[stem.end, *graph.targets[loop]]]
-        if not (visited.any() if constraint.strong else visited.all()):
+        is_served = any(constraint.is_served_by(graph.label(edge)) for edge in loop)
+        if is_served or not (visited.any() if constraint.strong else visited.all()):
             return None
         taken = inside & graph.edges(constraint.is_served_by)
         return taken if constraint.strong else taken | graph.entering(~enabled, inside)
 
-    enabled_for = cache(lambda constraint: constraint.enabled(view))
     loop: list[int] = []
     while True:
-        needed = next(
-            (edges for one in constraints if (edges := what_would_serve(one, loop)) is not None), None
-        )
+        needs = map(what_would_serve, constraints, _enabled(view, constraints), repeat(loop))
+        needed = next((edges for edges in needs if edges is not None), None)
         if needed is None and loop:
             return replace(stem.then(*view.exploration.hops(loop)), loop_from=len(stem.hops))
         loop += round_through(inside if needed is None else needed)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rebut.explore.limits import Limits
-from rebut.explore.space import NOWHERE, Ids, Mask, Space
+from rebut.explore.space import NOWHERE, Edges, Ids, Mask, Space
 from rebut.explore.walks import PlainWalks, Walks
 from rebut.explore.watch import Watch
 from rebut.model.system import Label
@@ -38,12 +38,6 @@ class _Stretch(NamedTuple):
         """For each edge, the value of its source."""
         return np.repeat(values[self.configurations], np.diff(self.offsets))
 
-    def gather(self, edges: Mask) -> Mask:
-        """For each configuration, whether it has one of `edges`."""
-        places, left = self.offsets[:-1], self.offsets[:-1] < self.offsets[1:]
-        left[left] = np.logical_or.reduceat(edges, places[left])
-        return left
-
 
 class StateGraph:
     """Sets of configurations and sets of edges are masks. An edge that halted leads nowhere.
@@ -60,7 +54,7 @@ class StateGraph:
         extent = self.size + len(self.targets)
         self._may_compile = extent > LARGE and limits.runner != "interpreter"
         self._watch = Watch(limits).afterwards(extent)
-        self._everything: Mask = np.broadcast_to(True, len(self.targets))  # which takes no memory
+        self.everything: Mask = np.broadcast_to(True, len(self.targets))  # which takes no memory
 
     @cached_property
     def sources(self) -> Ids:
@@ -77,7 +71,7 @@ class StateGraph:
     def edges_from(self, source: int) -> range:
         return range(self.offsets[source], self.offsets[source + 1])
 
-    def only(self, numbers: Ids | int) -> Mask:
+    def only(self, numbers: NDArray[np.integer] | int) -> Mask:
         mask = np.zeros(self.size, bool)
         mask[numbers] = True
         return mask
@@ -87,7 +81,7 @@ class StateGraph:
     def edges(self, wanted: Wanted) -> Mask:
         table = self._table(wanted)
         if table.all():
-            return self._everything
+            return self.everything
         mask = np.zeros(len(self.targets), bool)
         for stretch in self._stretches() if table.any() else ():
             table.take(self.labels[stretch.edges], out=mask[stretch.edges], mode="wrap")
@@ -119,19 +113,17 @@ class StateGraph:
 
     def left_by(self, edges: Mask, wanted: Wanted = lambda label: True) -> Mask:
         """The configurations that have one of `edges` with a wanted label."""
-        table, left = self._table(wanted), np.zeros(self.size, bool)
-        if edges is self._everything and table.all():
-            return np.less(self.offsets[:-1], self.offsets[1:], out=left)
-        for stretch in self._stretches(edges) if table.any() else ():
-            some = self._part(edges, stretch)
-            if not table.all():
-                some = some & table.take(self.labels[stretch.edges], mode="wrap")
-            left[stretch.configurations] = stretch.gather(some)
-        return left
+        if edges is self.everything and self._table(wanted).all():
+            return np.asarray(self.offsets[:-1] < self.offsets[1:])
+        return next(self.left_by_each(edges, [wanted]))
 
-    def offering(self, wanted: Wanted) -> Mask:
-        """The configurations that have an edge with a wanted label."""
-        return self.left_by(self._everything, wanted)
+    def left_by_each(self, edges: Mask, kinds: Sequence[Wanted]) -> Iterator[Mask]:
+        """`left_by` for each of `kinds`, of which one pass does eight."""
+        for first in range(0, len(kinds), 8):
+            tables = [self._table(wanted) for wanted in kinds[first : first + 8]]
+            bits = np.packbits(tables, axis=0, bitorder="little")[0]
+            union = self._walks(edges).union(bits) if bits.any() else np.zeros(self.size, np.uint8)
+            yield from ((union & 1 << bit) != 0 for bit in range(len(tables)))
 
     def labels_on(self, edges: Mask) -> set[Label]:
         used = np.zeros(len(self._labels), bool)
@@ -141,19 +133,14 @@ class StateGraph:
 
     def contested(self, contests: Sequence[Sequence[set[Label]]]) -> Mask:
         """The configurations that offer labels from two of the sets of one contest. No label is in two."""
-        sides = [(number, side) for number, contest in enumerate(contests) for side in contest]
-        numbers = {label: number for number, (_, side) in enumerate(sides) for label in side}
-        side_of = np.array([numbers.get(label, NOWHERE) for label in self._labels], np.int64)
-        contest_of, takes_part = np.array([number for number, _ in sides]), side_of != NOWHERE
-        contested = np.zeros(self.size, bool)
-        for stretch in self._stretches():
-            labels, degrees = self.labels[stretch.edges], np.diff(stretch.offsets)
-            edges = np.flatnonzero(takes_part.take(labels, mode="wrap"))
-            offers = np.repeat(np.arange(len(degrees)), degrees)[edges] * len(sides) + side_of[labels[edges]]
-            sources, side = np.divmod(np.sort(offers), len(sides))
-            rival = (np.diff(sources) == 0) & (np.diff(side) != 0) & (np.diff(contest_of[side]) == 0)
-            contested[stretch.configurations][sources[1:][rival]] = True
-        return contested
+        places = {
+            label: (number, side)
+            for number, contest in enumerate(contests, 1)
+            for side, labels in enumerate(contest)
+            for label in labels
+        }
+        table = np.array([places.get(label, (0, 0)) for label in self._labels], np.int32).reshape(-1, 2)
+        return self._walks(self.everything).contested(*table.T)
 
     # Walks.
 
@@ -180,12 +167,13 @@ class StateGraph:
 
     def _walks(self, edges: Mask) -> Walks:
         self._watch.check_clock()
+        stored = Edges(self.offsets, self.targets, self.labels)
         if self._may_compile:
             with suppress(ImportError, OSError):  # llvmlite is missing, or its library does not load
                 from rebut.explore.native.walks import NativeWalks
 
-                return NativeWalks(self.offsets, self.targets, np.asarray(edges, bool), self._watch)
-        return PlainWalks(self.offsets, self.targets, edges)
+                return NativeWalks(stored, np.asarray(edges, bool), self._watch)
+        return PlainWalks(stored, edges)
 
     # Passes.
 
@@ -200,7 +188,7 @@ class StateGraph:
             self._watch.check_clock()
             offsets = self.offsets[first : last + 1]
             span = slice(offsets[0], offsets[-1])
-            has_edges = edges is None or edges is self._everything or edges[span].any()
+            has_edges = edges is None or edges is self.everything or edges[span].any()
             if has_edges and (sources is None or sources[first:last].any()):
                 yield _Stretch(slice(first, last), span, offsets - offsets[0])
 
@@ -213,7 +201,7 @@ class StateGraph:
         return mask
 
     def _part(self, edges: Mask | None, stretch: _Stretch) -> Mask:
-        if edges is None or edges is self._everything:
+        if edges is None or edges is self.everything:
             return np.ones(stretch.offsets[-1], bool)
         return edges[stretch.edges]
 

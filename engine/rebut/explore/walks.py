@@ -1,13 +1,16 @@
 """Walks over a graph in plain Python: the quickest to start, and the model for the native ones."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rebut.explore.space import NOWHERE, Ids, Mask
+from rebut.explore.space import NOWHERE, Edges, Ids, Mask
+
+Bits = NDArray[np.uint8]
 
 
 class Tour(NamedTuple):
@@ -19,6 +22,14 @@ class Tour(NamedTuple):
 
 
 class Walks(Protocol):
+    """Over the edges that are kept. There is an offset for every configuration."""
+
+    def union(self, bits: Bits) -> Bits:
+        """For each configuration, all the `bits` of the labels that it offers."""
+
+    def contested(self, contests: Ids, sides: Ids) -> Mask:
+        """The configurations that offer two sides of one contest. A label that is in none has contest 0."""
+
     def breadth_first(self, starts: Mask, goals: Mask) -> Tour:
         """Up to the first goal, or as far as it can go."""
 
@@ -32,11 +43,32 @@ Neighbours = list[list[int]]
 
 
 class PlainWalks:
-    def __init__(self, offsets: NDArray[np.int64], targets: Ids, edges: Mask) -> None:
-        kept = edges & (targets != NOWHERE)
-        bounds = np.concatenate([[0], np.cumsum(kept)])[offsets].tolist()
-        ends = targets[kept].tolist()
-        self._successors = [ends[first:last] for first, last in pairwise(bounds)]
+    def __init__(self, edges: Edges, kept: Mask) -> None:
+        self._edges, self._kept, self._size = edges, kept, len(edges.offsets) - 1
+
+    @cached_property
+    def _successors(self) -> Neighbours:
+        leading = self._kept & (self._edges.targets != NOWHERE)
+        bounds = np.concatenate([[0], np.cumsum(leading)])[self._edges.offsets].tolist()
+        ends = self._edges.targets[leading].tolist()
+        return [ends[first:last] for first, last in pairwise(bounds)]
+
+    def union(self, bits: Bits) -> Bits:
+        offsets, union = self._edges.offsets, np.zeros(self._size, np.uint8)
+        left = offsets[:-1] < offsets[1:]
+        union[left] = np.bitwise_or.reduceat(bits[self._edges.labels] * self._kept, offsets[:-1][left])
+        return union
+
+    def contested(self, contests: Ids, sides: Ids) -> Mask:
+        sources = np.repeat(np.arange(self._size), np.diff(self._edges.offsets))
+        counts = self._kept & (contests[self._edges.labels] != 0)
+        sources, labels = sources[counts], self._edges.labels[counts]
+        first_sides: dict[tuple[int, int], int] = {}
+        contested = np.zeros(self._size, bool)
+        for source, contest, side in np.column_stack([sources, contests[labels], sides[labels]]).tolist():
+            if first_sides.setdefault((source, contest), side) != side:
+                contested[source] = True
+        return contested
 
     def breadth_first(self, starts: Mask, goals: Mask) -> Tour:
         return _breadth_first(self._successors, starts, goals.tolist())
@@ -48,9 +80,8 @@ class PlainWalks:
 
     def components(self) -> Ids:
         """Kosaraju's algorithm: in reverse order of finishing, whatever reaches a node is its own."""
-        size = len(self._successors)
-        finished = [node for tree in _depth_first(self._successors, range(size)) for node in tree]
-        components = [0] * size
+        finished = [node for tree in _depth_first(self._successors, range(self._size)) for node in tree]
+        components = [0] * self._size
         for tree in _depth_first(self._predecessors(), reversed(finished)):
             for node in tree:
                 components[node] = tree[-1]

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
 
 import llvmlite.binding as llvm
@@ -34,9 +35,7 @@ class Compiled:
         if memory.available() < LEAST_MEMORY + MEMORY_FOR_A_CHARACTER * len(text):
             raise MemoryError
         module = llvm.parse_assembly(text)
-        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            llvm.get_host_cpu_name(), _features(), opt=int(effort is not Effort.NONE), jit=True
-        )
+        machine = _machine(effort)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         if effort is not Effort.NONE:
             _optimise(module, machine, effort)
@@ -51,11 +50,15 @@ class Compiled:
         return function(ctypes.addressof(fields))
 
 
-def _features() -> str:
-    try:
-        return str(llvm.get_host_cpu_features().flatten())
-    except RuntimeError:  # LLVM cannot tell on every system
-        return ""
+def _machine(effort: Effort) -> llvm.TargetMachine:
+    """Only code that is optimised gains from knowing this very processor."""
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    if effort is Effort.NONE:
+        return target.create_target_machine(opt=0, jit=True)
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot tell on every system
+        features = llvm.get_host_cpu_features().flatten()
+    return target.create_target_machine(features=features, opt=1, jit=True)
 
 
 def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, effort: Effort) -> None:

@@ -12,8 +12,8 @@ from rebut.explore.native.arrays import ID_BYTES, address
 from rebut.explore.native.ir import Array, Block, Function, Value
 from rebut.explore.native.jit import Compiled, Effort
 from rebut.explore.native.protocol import Status
-from rebut.explore.space import NOWHERE, Ids, Mask
-from rebut.explore.walks import Tour
+from rebut.explore.space import NOWHERE, Edges, Ids, Mask
+from rebut.explore.walks import Bits, Tour
 from rebut.explore.watch import Watch
 
 FUEL = 1 << 17  # configurations between looks at the clock
@@ -30,10 +30,14 @@ NO_TARGET = NOWHERE % (1 << 8 * ID_BYTES)
 PLACE, LOWEST, DONE_EDGES, FRAME_LENGTH = 0, 1, 2, 3
 
 FIELDS = (
-    *("offsets", "targets", "kept", "kept_stride", "fuel"),
+    *("offsets", "targets", "labels", "kept", "kept_stride", "fuel"),
+    *("table", "latest", "results"),  # a sweep, which goes from `head` to `tail`
     *("seen", "goals", "order", "came_from", "head", "tail"),  # breadth first
     *("marks", "stack", "frames", "height", "depth", "root"),  # depth first
 )
+
+Walk = Callable[[int], Function]
+"""Writes the code of a walk, for labels of so many bytes."""
 
 
 class _Registers(ctypes.Structure):
@@ -41,9 +45,20 @@ class _Registers(ctypes.Structure):
 
 
 class NativeWalks:
-    def __init__(self, offsets: NDArray[np.int64], targets: Ids, edges: Mask, watch: Watch) -> None:
-        self._offsets, self._targets, self._edges, self._watch = offsets, targets, edges, watch
-        self._size = len(offsets) - 1
+    def __init__(self, edges: Edges, kept: Mask, watch: Watch) -> None:
+        self._edges, self._kept, self._watch = edges, kept, watch
+        self._size = len(edges.offsets) - 1
+
+    def union(self, bits: Bits) -> Bits:
+        union = np.empty(self._size, np.uint8)
+        self._run(_union, _Registers(tail=self._size), table=bits, results=union)
+        return union
+
+    def contested(self, contests: Ids, sides: Ids) -> Mask:
+        contested, latest = np.empty(self._size, bool), np.full((contests.max(initial=0) + 1, 2), NOWHERE)
+        table = np.column_stack([contests, sides]).astype(np.int64)
+        self._run(_contested, _Registers(tail=self._size), table=table, latest=latest, results=contested)
+        return contested
 
     def breadth_first(self, starts: Mask, goals: Mask) -> Tour:
         roots = np.flatnonzero(starts)
@@ -62,41 +77,58 @@ class NativeWalks:
         marks -= CLOSED
         return marks.view(np.int32)
 
-    def _depth_first(self, walk: Callable[[], Function], marks: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    def _depth_first(self, walk: Walk, marks: NDArray[np.uint32]) -> NDArray[np.uint32]:
         stack, frames = np.empty(1 + self._size, np.uint32), np.empty((self._size, FRAME_LENGTH), np.uint32)
         self._run(walk, _Registers(root=self._size), marks=marks, stack=stack, frames=frames)
         return marks
 
-    def _run(
-        self, walk: Callable[[], Function], registers: _Registers, **arrays: NDArray[np.generic]
-    ) -> _Registers:
-        arrays |= {"offsets": self._offsets, "targets": self._targets, "kept": self._edges}
+    def _run(self, walk: Walk, registers: _Registers, **arrays: NDArray[np.generic]) -> _Registers:
+        arrays |= vars(self._edges) | {"kept": self._kept}
         for name, array in arrays.items():
             setattr(registers, name, address(array))
-        registers.kept_stride = self._edges.strides[0]
+        registers.kept_stride = self._kept.strides[0]
         while True:
             self._watch.check_clock()
             registers.fuel = FUEL
-            if _compiled(walk).call("walk", registers) == Status.DONE:
+            if _compiled(walk, self._edges.labels.itemsize).call("walk", registers) == Status.DONE:
                 return registers
 
 
 @cache
-def _compiled(walk: Callable[[], Function]) -> Compiled:
-    return Compiled(walk(), effort=Effort.REGISTERS)
+def _compiled(walk: Walk, label_bytes: int) -> Compiled:
+    return Compiled(walk(label_bytes), effort=Effort.REGISTERS)
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, label_bytes: int) -> None:
         self.code = Function("walk", FIELDS)
         self.fields, self.own = self.code.fields, self.code.own
         self.offsets, self.targets = Array(self.fields.offsets), Array(self.fields.targets, ID_BYTES)
+        self.labels = Array(self.fields.labels, label_bytes)
         self.kept, self.kept_stride = Array(self.fields.kept, 1), self.fields.kept_stride
 
     def spend_fuel(self) -> None:
         with self.code.when(self.fields.fuel < 1):
             self.code.give(Status.PAUSED)
         self.fields.fuel -= 1
+
+    @contextmanager
+    def sweep(self) -> Iterator[Value]:
+        """Each configuration, whose result is what is left in `own.result`."""
+        fields, results = self.fields, Array(self.fields.results, 1)
+        with self.code.each(fields.head, fields.tail) as source:
+            fields.head = source
+            self.spend_fuel()
+            self.own.result = 0
+            yield source
+            results[source] = self.own.result
+        self.code.give(Status.DONE)
+
+    @contextmanager
+    def each_label(self, source: Value) -> Iterator[tuple[Value, Value]]:
+        """The label of each edge, and 1 if the edge is kept. A branch on that would be hard to predict."""
+        with self.code.each(self.offsets[source], self.offsets[source + 1]) as edge:
+            yield self.labels[edge], self.kept[edge * self.kept_stride]
 
     @contextmanager
     def each_edge(self, source: Value, skipped: Value | int = 0) -> Iterator[tuple[Value, Value]]:
@@ -107,8 +139,29 @@ class _Writer:
                 yield edge, target
 
 
-def _breadth_first() -> Function:
-    writer = _Writer()
+def _union(label_bytes: int) -> Function:
+    writer = _Writer(label_bytes)
+    bits = Array(writer.fields.table, 1)
+    with writer.sweep() as source, writer.each_label(source) as (label, kept):
+        writer.own.result |= bits[label] * kept
+    return writer.code
+
+
+def _contested(label_bytes: int) -> Function:
+    """`latest` has, for each contest, the last configuration to offer it and the side that was offered."""
+    writer = _Writer(label_bytes)
+    table, latest = Array(writer.fields.table), Array(writer.fields.latest)
+    with writer.sweep() as source, writer.each_label(source) as (label, kept):
+        entry = table.row(label, 2)
+        contest, side = entry[0] * kept, entry[1]
+        last = latest.row(contest, 2)
+        writer.own.result |= (contest.differs(0) & last[0].equals(source) & last[1].differs(side)).as_number()
+        last[0], last[1] = source, side
+    return writer.code
+
+
+def _breadth_first(label_bytes: int) -> Function:
+    writer = _Writer(label_bytes)
     code, fields = writer.code, writer.fields
     seen, goals = Array(fields.seen, 1), Array(fields.goals, 1)
     order, came_from = Array(fields.order, ID_BYTES), Array(fields.came_from, ID_BYTES)
@@ -125,12 +178,12 @@ def _breadth_first() -> Function:
     return code
 
 
-def _components() -> Function:
-    return _Tarjan(seeking=False).write()
+def _components(label_bytes: int) -> Function:
+    return _Tarjan(label_bytes, seeking=False).write()
 
 
-def _reaching() -> Function:
-    return _Tarjan(seeking=True).write()
+def _reaching(label_bytes: int) -> Function:
+    return _Tarjan(label_bytes, seeking=True).write()
 
 
 class _Tarjan(_Writer):
@@ -141,8 +194,8 @@ class _Tarjan(_Writer):
     reaches the end of the path, so one edge from there to a goal settles it all.
     """
 
-    def __init__(self, seeking: bool) -> None:
-        super().__init__()
+    def __init__(self, label_bytes: int, seeking: bool) -> None:
+        super().__init__(label_bytes)
         self._seeking = seeking
         self.marks, self.stack = Array(self.fields.marks, ID_BYTES), Array(self.fields.stack, ID_BYTES)
         self.frames = Array(self.fields.frames, ID_BYTES)
