@@ -105,7 +105,8 @@ def test_a_fault_is_blamed_on_the_operation_from_which_it_stays(tmp_path):
     mends = ("set", "PUT /orders/{id}", "auth = user")
     invalid, valid = ("set", "Page", "tier = 1"), ("add", "billing", "attribute Node.tier: int?")
     report = propose(tmp_path, copy_design("store", tmp_path), breaks, mends, breaks, invalid, valid)
-    assert [one.introduced_by for one in report.findings] == [3]
+    blamed = {one.code: one.introduced_by for one in report.findings}
+    assert blamed == {"auth.route.public_mutation": 3, "patch.weakens": 3}
 
 
 def test_a_long_patch_is_blamed_as_exactly(tmp_path):

@@ -47,7 +47,7 @@ def export(
             if output and output.suffix == ".tla" and to.lower().startswith("tla")
             else None,
             root=folder,
-            constants=constants_of(settings or []),
+            constants=constants_of("--set", settings),
         )
         if output and report.text:
             _write(output, report.text, Path(path))
