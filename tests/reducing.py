@@ -47,6 +47,11 @@ def _is_told(chart, move, told):
     return move.label.step.kind is StepKind.TIME if told.elapsed else tell_step(chart, move) == told
 
 
+def is_witnessed(report):
+    """The search of such a report stops at a glance, and may not get as far as a range error."""
+    return bool(report.claims) and all(one.verdict in ("fail", "covered") for one in report.claims)
+
+
 def witnesses_in(report):
     found = (one.witness for one in (*report.claims, *report.findings))
     return [one for one in found if one and not (one.steps and one.steps[0].step == "start")]

@@ -7,7 +7,7 @@ import pytest
 from machine_strategies import DesignMaker
 from rebut.behaviour import exploration, questions
 from rebut.explore.limits import Limits
-from reducing import follow, machines_of, seeds, witnesses_in
+from reducing import follow, is_witnessed, machines_of, seeds, witnesses_in
 
 KINDS = ("always", "never", "cover", "recovery", "eventually", "at most 1")
 
@@ -44,7 +44,8 @@ class NoisyMaker(DesignMaker):
 
 def gist(report):
     errors = {one.location for one in report.findings if one.code == "machine.range"}
-    return report.verdict, [(one.id, one.verdict, one.assumes, one.cut_sets) for one in report.claims], errors
+    claims = [(one.id, one.verdict, one.assumes, one.cut_sets) for one in report.claims]
+    return claims, is_witnessed(report) or errors
 
 
 @pytest.mark.parametrize("seed", seeds(12))

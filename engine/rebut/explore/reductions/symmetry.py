@@ -25,9 +25,9 @@ class Symmetry:
         self._answers: dict[tuple[Question, Reduction | None], Reduction | None] = {}
         self.obstacles: dict[str, None] = {}
         cells = self._indices.cells(machine.system.slots, {}, ())
-        self._sorts = [
-            sort for sort in self._indices.sorts if _is_stored(sort, cells) and self._holds(sort, cells)
-        ]
+        self._sorts: list[Sort] = []
+        for sort in sorted(self._indices.sorts, key=lambda one: one.incidental):
+            self._sorts += [sort] * (_is_stored(sort, cells) and self._holds(sort, cells))
         if not self._sorts and not self.obstacles:
             self.obstacles[f"It has no instances or index to rename, of 2 to {MOST_VALUES} values."] = None
 
@@ -57,7 +57,7 @@ class Symmetry:
                 mirror.check_steps()
         except Unmirrored as failure:
             subject, span = self._place_of(failure.culprit)
-            if not sort.incidental:
+            if not sort.incidental or not (self._sorts or self.obstacles):  # most such are plain numbers
                 self._note(sort, subject, span, failure)
             return False
         return True
