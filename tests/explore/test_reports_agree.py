@@ -1,12 +1,14 @@
 """No report depends on the engine: not its counts, its verdicts or its witnesses."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 
 from machine_strategies import designs
 from rebut.behaviour import questions
+from rebut.explore import graphs
 from rebut.explore.limits import Limits
 from rebut.lang.machines import check_machines
 from rebut.project.files import Project
@@ -30,5 +32,6 @@ def reports(design, engine):
 @settings(max_examples=30, derandomize=True, deadline=None, database=None)
 @given(designs())
 def test_both_engines_give_the_same_reports(design):
-    plain, native = (reports(design, engine) for engine in ENGINES)
+    with patch.object(graphs, "LARGE", 0):
+        plain, native = (reports(design, engine) for engine in ENGINES)
     assert native == plain

@@ -165,7 +165,13 @@ def test_a_small_search_never_loads_llvmlite():
 
 
 def test_without_llvmlite_the_interpreter_does_the_work():
-    run_python(f"sys.modules['llvmlite'] = None; assert len(search({SPREAD}, 'native').run()) == 20")
+    run_python(f"""
+sys.modules['llvmlite'] = None
+from rebut.explore import graphs
+graphs.LARGE = 0
+graph = graphs.StateGraph(search({SPREAD}, 'native').run(), Limits())
+assert graph.size == 20 and len(set(graph.components(graph.everything))) == 1
+""")
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -129,7 +129,7 @@ class StateGraph:
         used = np.zeros(len(self._labels), bool)
         for stretch in self._stretches(edges):
             used[self.labels[stretch.edges][self._part(edges, stretch)]] = True
-        return {self._labels[number] for number in np.flatnonzero(used)}
+        return {self._labels[number] for number in np.flatnonzero(used).tolist()}
 
     def contested(self, contests: Sequence[Sequence[set[Label]]]) -> Mask:
         """The configurations that offer labels from two of the sets of one contest. No label is in two."""
