@@ -13,6 +13,7 @@ from rebut_mcp.paging import Abridgement, Page
 Schema = dict[str, Any]
 
 OUTLINE_DEPTH = 2  # a report's fields, and those of its findings and claims
+UNDETAILED = {"machines"}  # every tool would repeat its many fields
 
 
 class _Lean(GenerateJsonSchema):
@@ -51,7 +52,10 @@ def outline(schema: Schema, depth: int = OUTLINE_DEPTH) -> Schema:
     if "items" in schema:
         brief["items"] = outline(schema["items"], depth)
     if "properties" in schema:
-        brief["properties"] = {name: outline(part, depth - 1) for name, part in schema["properties"].items()}
+        brief["properties"] = {
+            name: outline(part, 0 if name in UNDETAILED else depth - 1)
+            for name, part in schema["properties"].items()
+        }
     return brief
 
 
