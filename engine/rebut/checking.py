@@ -102,10 +102,11 @@ class Examination:
     def manifest(self) -> Manifest:
         manifest = graph_manifest(self.graph, self.checked.sources, self.checked.design.digest)
         modelled = ("that the code behaves as the machines do",) if self.behaviour.claims else ()
+        solver = ("the z3 solver",) if any(one.inductive_invariant for one in self.behaviour.claims) else ()
         return replace(
             manifest,
             claims=(*map(self._assurance, self.behaviour.claims), *manifest.claims),
-            trusted_base=(f"Rebut {__version__}", *modelled, *manifest.trusted_base),
+            trusted_base=(f"Rebut {__version__}", *solver, *modelled, *manifest.trusted_base),
         )
 
     def _assurance(self, claim: ClaimResult) -> Assurance:

@@ -28,6 +28,7 @@ PAGES = [
     CHECKOUT / "README.md",
     CHECKOUT / "docs/tools.md",
     CHECKOUT / "docs/machines.md",
+    CHECKOUT / "docs/unbounded.md",
 ]
 
 

@@ -87,6 +87,7 @@ def claim_notes(claim: ClaimResult) -> str:
         claim.unchecked and f"{claim.unchecked}, not checked",
         claim.known and f"known: {claim.known}",
         cut_sets and f"needs {cut_sets}{order}",
+        claim.inductive_invariant and not claim.why and f"invariant: {claim.inductive_invariant}",
         claim.assumes and f"assumes {', '.join(claim.assumes)}",
         claim.left_out and f"cannot depend on {', '.join(claim.left_out)}",
     )

@@ -25,7 +25,7 @@ class Conjectures:
 
     def admit(self, point: Point) -> None:
         """A bound that a later point breaks is dropped rather than moved, so that this comes to an end."""
-        offsets = [value - origin for value, origin in zip(point, self._origin, strict=True)]
+        offsets = difference(point, self._origin)
         self._strides = [gcd(*pair) for pair in zip(self._strides, offsets, strict=True)]
         self._least = {n: least for n, least in self._least.items() if point[n] >= least}
         self._most = {n: most for n, most in self._most.items() if point[n] <= most}
@@ -49,6 +49,10 @@ class Conjectures:
         for quantity, stride, origin in zip(quantities, self._strides, self._origin, strict=True):
             if stride > 1:
                 yield t.Apply("==", t.Apply("%", quantity, t.Const(stride)), t.Const(origin % stride))
+
+
+def difference(after: Point, before: Point) -> Point:
+    return tuple(new - old for new, old in zip(after, before, strict=True))
 
 
 def _product(row: dict[int, int], point: Point) -> int:

@@ -68,7 +68,7 @@ def opposite(term: t.Term) -> t.Term:
 def decoded(formula: Formula, slots: Sequence[t.Slot]) -> t.Term:
     """A truth in which the bound variable `n` stands for `slots[n]`."""
     if z3.is_var(formula):
-        return slots[z3.get_var_index(formula)]
+        return slots[int(z3.get_var_index(formula))]
     if not z3.is_app(formula):
         raise Inexpressible
     kind, operands = formula.decl().kind(), formula.children()

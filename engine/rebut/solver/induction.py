@@ -57,7 +57,8 @@ def prove(
     relation = Relation(system, target.doubtful)
     obligations = Obligations(relation, target, deadline)
     clauses = [] if obligations.may_fail([]) is False else _inductive_facts(obligations, hints)
-    clauses += _inductive_sums(obligations, hints, clauses, deadline)
+    if obligations.may_fail(clauses):
+        clauses += _inductive_sums(obligations, hints, clauses, deadline)
     if obligations.may_fail(clauses) is not False:
         if (learnt := _spacer(relation, target, clauses, work, deadline)) is None:
             return None
@@ -102,26 +103,25 @@ def _inductive_facts(obligations: Obligations, hints: Hints) -> list[t.Term]:
 def _inductive_sums(
     obligations: Obligations, hints: Hints, known: Clauses, deadline: float | None
 ) -> list[t.Term]:
-    """Cuts off one failure after another, and learns from each step that crosses a cut."""
-    measure, inductive = hints.measure, list[t.Term]()
+    """Cuts off one failure after another, and learns from each step that crosses a cut.
+
+    It gives none unless they finish the proof, since idle ones lead Spacer astray.
+    """
+    measure = hints.measure
     potentials = Potentials(hints.quantities, measure(hints.configurations[0]), deadline)
     for before, after in hints.moves:
         potentials.admit_move(measure(before), measure(after))
     for _ in range(MOST_ROUNDS_FOR_POTENTIALS):
         sums = list(potentials.clauses())
-        if escapes := obligations.may_start_outside(sums):
+        if obligations.may_start_outside(sums):
             potentials.admit_start(measure(obligations.outside))
-        elif escapes is False and (escapes := obligations.may_step_outside([*known, *sums], sums)):
+        elif obligations.may_step_outside([*known, *sums], sums):
             potentials.admit_move(measure(obligations.inside), measure(obligations.outside))
-        elif escapes is None:
+        elif not obligations.may_fail([*known, *sums]):
+            return sums if obligations.are_met([*known, *sums]) else []
+        elif not potentials.exclude(measure(obligations.inside)):
             break
-        else:
-            inductive = sums
-            if not (
-                obligations.may_fail([*known, *sums]) and potentials.exclude(measure(obligations.inside))
-            ):
-                break
-    return inductive
+    return []
 
 
 def _spacer(

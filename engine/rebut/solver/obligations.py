@@ -1,6 +1,6 @@
 """What it takes for some clauses to be an inductive invariant that rules a target out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import z3
 
@@ -33,15 +33,14 @@ class Obligations:
 
     def are_met(self, clauses: Clauses) -> bool | None:
         """Initiation and consecution, and that neither the target nor an error is within the clauses."""
-        for flaw in (
-            lambda: self._effort.check(self._fails_to_start),
-            lambda: self.may_fail(clauses),
-            lambda: self.may_start_outside([*self._ranges, *clauses]),
-            lambda: self.may_step_outside(clauses, [*self._ranges, *clauses]),
-        ):
-            if (found := flaw()) is not False:
-                return None if found is None else False
-        return True
+        flaw = next((found for found in self._flaws(clauses) if found is not False), False)
+        return None if flaw is None else not flaw
+
+    def _flaws(self, clauses: Clauses) -> Iterator[bool | None]:
+        yield self._effort.check(self._fails_to_start)
+        yield self.may_fail(clauses)
+        yield self.may_start_outside([*self._ranges, *clauses])
+        yield self.may_step_outside(clauses, [*self._ranges, *clauses])
 
     def may_fail(self, assumed: Clauses) -> bool | None:
         return self.allow(assumed, self._fails)

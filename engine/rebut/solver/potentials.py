@@ -3,65 +3,59 @@
 Spacer seldom finds an inequality over many counters, and a design that may lose things needs one.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
-from rebut.model import terms as t
-from rebut.solver.conjectures import Point
+import z3
+
+from rebut.model.terms import Term
+from rebut.solver.conjectures import Point, difference
 from rebut.solver.decoding import Sum, compared
-from rebut.solver.queries import Satisfiable, solve
+from rebut.solver.effort import Effort
+from rebut.solver.encoding import Formula
 
-SIZES = (2, 3, 4, 6, 8, 12, 16, 32, 128, 1024)  # of all the weights together
-WORK = 200_000
+SIZES = (2, 4, 6, 8, 12, 16, 64, 1024)  # of all the weights together
+WORK = 600_000
 
 
 class Potentials:
     """Those that agree with every start and every move that is known so far."""
 
-    def __init__(self, quantities: Sequence[t.Term], start: Point, deadline: float | None) -> None:
-        self._quantities, self._deadline = quantities, deadline
-        self._weights = [t.Slot(n, -SIZES[-1], SIZES[-1], "weight") for n in range(len(quantities))]
-        self._starts, self._changes = [start], dict[Point, None]()
+    def __init__(self, quantities: Sequence[Term], start: Point, deadline: float | None) -> None:
+        self._quantities, self._starts, self._context = quantities, [start], z3.Context()
+        self._effort = Effort(self._context, WORK, deadline)
+        self._changes: set[Point] = set()
         self._found: list[Point] = []
+        ups, downs = (z3.IntVector(name, len(quantities), self._context) for name in ("up", "down"))
+        self._effort.solver.add(*(part >= 0 for part in (*ups, *downs)))
+        self._weights = [up - down for up, down in zip(ups, downs, strict=True)]
+        self._size = z3.Sum(*ups, *downs)
 
     def admit_start(self, point: Point) -> None:
         self._starts.append(point)
 
     def admit_move(self, before: Point, after: Point) -> None:
-        change = _difference(after, before)
-        self._changes[change] = None
-        self._found = [weights for weights in self._found if _weighed(weights, change) <= 0]
+        if (change := difference(after, before)) not in self._changes:
+            self._changes.add(change)
+            self._effort.solver.add(self._sum(change) <= 0)
+            self._found = [weights for weights in self._found if _weighed(weights, change) <= 0]
 
     def exclude(self, point: Point) -> bool:
         """Adds a sum that is greater at `point` than at any start, with small weights, if there is one."""
-        conditions = [
-            *(t.Apply("<=", self._sum(change), t.Const(0)) for change in self._changes),
-            *(t.Apply(">", self._sum(_difference(point, start)), t.Const(0)) for start in self._starts),
-        ]
-        if not (weights := self._solution(conditions)):
+        beyond = [self._sum(difference(point, start)) > 0 for start in self._starts]
+        if not any(self._effort.check(*beyond, self._size <= most) for most in SIZES):
             return False
-        size = t.fold("+", [t.apply("max", one, t.apply("-", 0, one)) for one in self._weights])
-        sizes = (most for most in SIZES if most < sum(map(abs, weights)))
-        smaller = (self._solution([*conditions, t.apply("<=", size, most)]) for most in sizes)
-        self._found.append(next(filter(None, smaller), weights))
+        model = self._effort.solver.model()
+        self._found.append(tuple(model.eval(one, model_completion=True).as_long() for one in self._weights))
         return True
 
-    def clauses(self) -> Iterable[t.Term]:
+    def clauses(self) -> Iterator[Term]:
         for weights in self._found:
             most = max(_weighed(weights, start) for start in self._starts)
             yield compared("<=", Sum(dict(zip(self._quantities, weights, strict=True)), -most))
 
-    def _sum(self, point: Point) -> t.Term:
-        return Sum(dict(zip(self._weights, point, strict=True))).term
-
-    def _solution(self, conditions: Sequence[t.Term]) -> Point | None:
-        answer = solve(conditions, self._deadline, work=WORK)
-        if not isinstance(answer, Satisfiable):
-            return None
-        return tuple(answer.values.get(weight, 0) for weight in self._weights)
-
-
-def _difference(after: Point, before: Point) -> Point:
-    return tuple(new - old for new, old in zip(after, before, strict=True))
+    def _sum(self, point: Point) -> Formula:
+        addends = (weight * value for weight, value in zip(self._weights, point, strict=True) if value)
+        return z3.Sum(z3.IntVal(0, self._context), *addends)
 
 
 def _weighed(weights: Point, point: Point) -> int:

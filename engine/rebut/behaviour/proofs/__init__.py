@@ -25,7 +25,7 @@ from rebut.report.verdicts import Verdict
 if TYPE_CHECKING:
     from rebut.behaviour.proofs.solving import Solving
 
-_GAVE_UP = ("search.incomplete", "claim.unproved")
+_GAVE_UP = {"search.incomplete", "claim.unproved"}
 
 
 class Attempt:
@@ -63,9 +63,12 @@ def is_seen_enough(exploration: Exploration) -> bool:
 
 def spares_the_search(explorer: Explorer, outcomes: Sequence[Outcome]) -> bool:
     """Whether the machine's own search, which would only be for range errors, can stop at a glance."""
-    if any(finding.code in _GAVE_UP for one in outcomes for finding in one.findings):
+    codes = {finding.code for one in outcomes for finding in one.findings}
+    if codes & _GAVE_UP or explorer.own(glance=True).space.stop is None:
         return False
-    return explorer.own(glance=True).space.stop is not None and needs_no_search_for_errors(explorer)
+    if "machine.range" in codes:
+        return is_seen_enough(explorer.own_rounds.glance())
+    return needs_no_search_for_errors(explorer)
 
 
 def needs_no_search_for_errors(explorer: Explorer) -> bool:

@@ -33,6 +33,7 @@ class Solving:
         self._observed, self._deadline = first.inquiry.observed, explorer.limits.deadline
         self._readings = readings(self._seen.chart, self._observed.system.slots, first.inquiry.goal)
         self._harm = Target(self._observed.broken, errors=True)
+        self._failure = Target(self._observed.broken, doubtful=False)
         self._invariants: dict[tuple[Target, int], Invariant | None] = {}
 
     def trial(self, latest: Trial, is_last: bool = False) -> Solved:
@@ -59,7 +60,7 @@ class Solving:
     def _with_harm(self, plain: Solved, harmed: Solved) -> Solved:
         if harmed.judgement.verdict is Verdict.FAIL:
             return replace(harmed, known_modality=self._modality())
-        if self._invariant_against(Target(self._observed.broken, doubtful=False), FOR_A_WHILE):
+        if any(self._invariant_against(self._failure, work) for work in (BRIEFLY, FOR_A_WHILE)):
             return harmed
         shortfall = "the solver neither found nor ruled out a run that surely decides it"
         return replace(plain if _is_harmed(plain) else harmed, shortfall=shortfall)
@@ -80,7 +81,7 @@ class Solving:
         return invariant
 
     def _proved(self, plain: Solved, invariant: Invariant) -> Solved:
-        arises = plain.exploration.where(self._observed.engaged).any() or self._premise_arises
+        arises = plain.exploration.is_ever(self._observed.engaged) or self._premise_arises
         if arises is None:
             return replace(
                 plain, shortfall="no run breaks it, but none was found in which its premise arises"
@@ -92,12 +93,12 @@ class Solving:
     @cached_property
     def _premise_arises(self) -> bool | None:
         premise = Target(self._observed.engaged)
-        if self._invariant_against(premise, FOR_A_WHILE):
+        if self._invariant_against(premise, BRIEFLY):
             return False
         found = self._run_to(premise)
-        return (
-            True if isinstance(found, Solved) and found.exploration.where(premise.condition).any() else None
-        )
+        if isinstance(found, Solved) and found.exploration.is_ever(premise.condition):
+            return True
+        return False if self._invariant_against(premise, FOR_A_WHILE) else None
 
     @cached_property
     def _harmed(self) -> Solved | NoRun:
@@ -105,7 +106,7 @@ class Solving:
         found = self._on(self._seen) if _is_harmed(self._first) else self._run_to(self._harm)
         if isinstance(found, NoRun) or found.judgement.verdict is Verdict.FAIL:
             return found
-        sure = self._run_to(Target(self._observed.broken, doubtful=False))
+        sure = None if self._invariant_against(self._failure, BRIEFLY) else self._run_to(self._failure)
         return sure if isinstance(sure, Solved) and sure.judgement.verdict is Verdict.FAIL else found
 
     def _run_to(self, target: Target) -> Solved | NoRun:
@@ -147,4 +148,4 @@ def _is_harmed(trial: Trial) -> bool:
     """Whether what was seen already keeps the goal from passing."""
     exploration = trial.exploration
     errors = [halt for halt in exploration.halts("range", "limit") if halt is not t.TOO_LARGE]
-    return bool(errors or trial.undefined_condition or exploration.where(trial.inquiry.observed.broken).any())
+    return bool(errors or trial.undefined_condition or exploration.is_ever(trial.inquiry.observed.broken))

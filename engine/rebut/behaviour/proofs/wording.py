@@ -13,6 +13,7 @@ from rebut.report.refusals import Refusal
 from rebut.solver.decoding import opposite
 
 _ARITHMETIC = ("+", "-", "*", "//", "%")
+_DENIALS: dict[tuple[str, ...], str] = {("==",): "!=", ("!=",): "==", ("in",): "not in"}
 
 
 class Wording:
@@ -93,8 +94,8 @@ class Wording:
         return any_of_them if told is values else self._not(any_of_them)
 
     def _not(self, expr: e.Expr) -> e.Expr:
-        if isinstance(expr, e.Compare) and expr.operators in (("==",), ("!=",)):
-            return e.Compare(("!=" if expr.operators == ("==",) else "==",), expr.operands, span=self._span)
+        if isinstance(expr, e.Compare) and expr.operators in _DENIALS:
+            return e.Compare((_DENIALS[expr.operators],), expr.operands, span=self._span)
         return e.Unary("not", expr, span=self._span)
 
     def _joined(self, operator: str, operands: Sequence[e.Expr]) -> e.Expr:
