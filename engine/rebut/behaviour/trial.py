@@ -86,7 +86,7 @@ class Trial:
     def modality(self) -> Literal["guaranteed", "potential"] | None:
         """Whether every run commits a safety failure. What follows it need not have been seen."""
         seek = partial(self._judge, ((LIVENESS, seek_avoidance),), self.exploration.space.expanded > 0)
-        avoidance = if_affordable(seek, Judgement(Verdict.INCONCLUSIVE))
+        avoidance = if_affordable(seek, Judgement[Breach](Verdict.INCONCLUSIVE))
         if avoidance.verdict is Verdict.FAIL:
             return "potential"
         return (
