@@ -58,7 +58,7 @@ class Pool:
             report = None
             try:
                 with anyio.fail_after(max(timeout, 0) + GRACE_SECONDS):
-                    report = await _ask(worker, [seat, tool, arguments], on_progress)
+                    report = await _ask(worker, [tool, arguments, seat], on_progress)
             except TimeoutError:
                 return _OVERRAN.to_json()
             except (anyio.IncompleteRead, anyio.BrokenResourceError, ConnectionError):

@@ -1,7 +1,7 @@
 """A process that answers the server's calls one at a time, so that a search can be killed.
 
-Both ways it speaks lines of JSON. A request is `[seat, tool, arguments]`. The answer is any number
-of `{"progress": [expanded, found]}`, and then `{"report": ...}`.
+Both ways it speaks lines of JSON. A request is `[tool, arguments]`, and for a seat also its name. The answer
+is any number of `{"progress": [expanded, found]}`, and then `{"report": ...}`.
 """
 
 import json
@@ -36,9 +36,9 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         self._answer("check", {"source": WARM_UP, "progress": None})  # loads the grammar and the engines
         while True:
-            seat, tool, arguments = json.loads(self._queue.get())
+            tool, arguments, *seat = json.loads(self._queue.get())
             is_drawn = arguments.pop(VIEW, False)
-            with seated(seat):
+            with seated("".join(seat)):
                 report = self._answer(tool, arguments)
             self._send({"report": report.to_json() | (self._view(report, arguments) if is_drawn else {})})
 
