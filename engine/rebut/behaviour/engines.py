@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 SYMBOLIC_KINDS = ("always", "never", "at most", "precedes", "cover", "recovery", "paired", "atomic")
 
+MIDDLING = 2_000_000
+EXPLOSIVE = 8  # configurations found for each one expanded
+
 Answer = TypeVar("Answer")
 
 
@@ -54,7 +57,7 @@ class Symbolic:
         if so_far is None or self._limits.max_states != DEFAULT_MAX_STATES:
             return False
         if so_far.space.stop is Stop.STATES and len(so_far.space) < self._limits.max_states:
-            return self._is_too_large_to_enumerate
+            return not _ends_soon(so_far) and self._is_too_large_to_enumerate
         return so_far.space.stop in (Stop.STATES, Stop.MEMORY)
 
     @cached_property
@@ -123,6 +126,12 @@ class Symbolic:
         from rebut.explore.symbolic.space import search
 
         return SymbolicExploration(self._machine.chart, search(system, self._limits), self._limits)
+
+
+def _ends_soon(glance: Exploration) -> bool:
+    """Spares a middling design the symbolic attempt. Enumeration goes on from there, so nothing is lost."""
+    is_exploding = len(glance.space) > EXPLOSIVE * glance.space.expanded
+    return not is_exploding and glance.go_on is not None and glance.go_on(MIDDLING).stop is None
 
 
 def _counted(exploration: "SymbolicExploration") -> MachineResult:

@@ -44,6 +44,7 @@ class Exploration:
         self.left_out = tuple(name for one in reductions for name in one.left_out)
         self.has_every_step = all(one.has_every_step for one in reductions)
         self.with_edges: Exploration | None = None
+        self.go_on: Callable[[int], Space] | None = None  # takes a glance's search to so many states
         self.start_halts = list(start_halts)
         self._replayed: dict[Run, Course] = {}
         self._truths: dict[Term, NDArray[np.int8]] = {}
@@ -323,7 +324,9 @@ class Rounds:
 
     def _run(self, max_states: int | None) -> Exploration:
         space = self._search.run(max_states)
-        return Exploration(self._chart, space, self._search.start_halts, self._limits, self.reductions)
+        found = Exploration(self._chart, space, self._search.start_halts, self._limits, self.reductions)
+        found.go_on = self._search.run if max_states else None
+        return found
 
 
 class Explorer:

@@ -97,7 +97,7 @@ def _closed_sets(view: SymbolicView, suspect: Bdd) -> Iterator[Bdd]:
     encoding, exits = view.sets.encoding, view.ways_out
     while (below := suspect & view.ways.reached).satisfiable():
         while below.satisfiable():
-            one = encoding.only(encoding.one_of(below))
+            one = encoding.only(encoding.one_of(view.ways.paths.nearest(below)))
             onward = exits.forward(one, view.sets.diagrams.true)
             below = onward & ~exits.backward(one, onward)
         suspect &= ~exits.backward(onward, suspect)

@@ -51,7 +51,7 @@ class Diagrams:
         self._capacity = min(budget.effort.nodes, memory.available() // BYTES_FOR_A_NODE)
         self._collect_at = self._capacity // 8
         # Clearing a large cache would take longer than all the rest of a small design.
-        self._manager = BCDDManager(self._capacity, min(budget.effort.cache, 4096 << variables // 8), 1)
+        self._manager = BCDDManager(self._capacity, min(budget.effort.cache, 4096 << variables // 4), 1)
         self._manager.add_vars(variables)
         self.true, self.false = self._manager.true(), self._manager.false()
 

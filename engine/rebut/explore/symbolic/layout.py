@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple, Self
 
+from rebut.explore.symbolic.conservation import with_fewer_open_sums
 from rebut.explore.symbolic.order import Relatedness, good_order
 from rebut.model import terms as t
 from rebut.model.programs import Assign, Instruction, Note, Pick, Program, instructions, terms_of
@@ -63,7 +65,8 @@ class Layout:
 
     def __init__(self, system: TransitionSystem) -> None:
         related = Relatedness(system)
-        self._order = [NO_SLOT, *(system.slots[n] for n in good_order(len(system.slots), [*related.ties]))]
+        order = with_fewer_open_sums(good_order(len(system.slots), [*related.ties]), system)
+        self._order = [NO_SLOT, *(system.slots[index] for index in order)]
         self._flows = [[system.slots[index] for index in flow] for flow in related.flows if len(flow) > 1]
         self._lanes: Counter[Slot] = Counter()
         self._lane_width: dict[Slot, int] = {}
@@ -71,6 +74,11 @@ class Layout:
         """By the identity of an instruction that chooses: the slot whose lanes it uses."""
         for step in (system.start, *system.steps):
             self._lanes |= Counter(self._anchor_choices(step.body, system.has_unknowns))
+
+    def upside_down(self) -> "Layout":
+        turned = copy(self)
+        turned._order = [NO_SLOT, *reversed(self._order[1:])]
+        return turned
 
     def _anchor_choices(self, program: Program, has_unknowns: bool) -> Iterator[Slot]:
         next_written, made_of = NO_SLOT, dict[t.Term, Slot]()

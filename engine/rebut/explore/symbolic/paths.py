@@ -40,13 +40,23 @@ class Paths:
         """One of the goals must be reachable."""
         return self._by_distance(goals) or self._by_stages(goals)
 
-    def _by_distance(self, goals: Bdd) -> Corridor | None:
+    def nearest(self, goals: Bdd) -> Bdd:
+        """Or all of them, if none is near enough to tell."""
+        return goals if (depth := self._distance(goals)) is None else self._layers[depth] & goals
+
+    def _distance(self, goals: Bdd) -> int | None:
         depth = 0
-        while not (ahead := self._layers[depth] & goals).satisfiable():
+        while not (self._layers[depth] & goals).satisfiable():
+            self._space.diagrams.spend(0)
             depth += 1
             if depth == len(self._layers) and not self._add_layer():
                 return None
-        legs = []
+        return depth
+
+    def _by_distance(self, goals: Bdd) -> Corridor | None:
+        if (depth := self._distance(goals)) is None:
+            return None
+        ahead, legs = self._layers[depth] & goals, []
         for layer in reversed(self._layers[:depth]):
             self._space.diagrams.spend(ahead.node_count() * len(self._edges.relations))
             sources = {one: one.preimage(ahead) & layer for one in self._edges.relations}
@@ -55,8 +65,8 @@ class Paths:
         return Corridor(ahead, legs[::-1], is_shortest=True)
 
     def _add_layer(self) -> bool:
-        self._work += self._layers[-1].node_count() * len(self._edges.relations) + 1
-        if self._work > WORK_FOR_A_SHORTEST_RUN:
+        self._work += self._layers[-1].node_count() * len(self._edges.relations)
+        if self._work > WORK_FOR_A_SHORTEST_RUN or not self._layers[-1].satisfiable():
             return False
         self._layers.append(self._edges.image(self._layers[-1]) & ~self._seen)
         self._seen |= self._layers[-1]

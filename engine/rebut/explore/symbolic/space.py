@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import count, islice
+from itertools import count, islice, product
 
 from rebut.explore.interpreter import Halted, Run
 from rebut.explore.limits import Limits
@@ -19,8 +19,9 @@ from rebut.model.system import TransitionSystem
 from rebut.model.terms import INT_LIMIT, Slot, Term
 
 FULL_EFFORT = Effort(work=200_000_000, nodes=1 << 23, cache=1 << 20)
-SLIGHT_EFFORT = Effort(work=1_000_000, nodes=1 << 19, cache=1 << 16)
+SLIGHT_EFFORT = Effort(work=2_000_000, nodes=1 << 19, cache=1 << 16)
 WORK_FOR_A_STEP = 10_000
+SHARES_OF_THE_WORK = (0.1, 0.5)
 
 MOST_WIDENINGS = 6  # an `int` that asks for more is taken to grow for ever
 STAGES_IN_A_ROUND = 32
@@ -102,9 +103,20 @@ class SymbolicSpace:
 
 
 def search(system: TransitionSystem, limits: Limits) -> SymbolicSpace:
-    (space,) = deque(_growing(system, Budget(FULL_EFFORT, limits), rounds=1), maxlen=1)
-    space.diagrams.budget.renew()
-    return space
+    """Saturation can be far quicker with the order turned over, and only trying shows which way that is."""
+    upright = Layout(system)
+    for share, layout in product(SHARES_OF_THE_WORK, (upright, upright.upside_down())):
+        budget = Budget(FULL_EFFORT, limits)
+        budget.left = int(share * budget.left)
+        try:
+            (space,) = deque(_growing(system, layout, budget, rounds=1), maxlen=1)
+        except Stopped:
+            if budget.left >= 0:
+                raise
+        else:
+            budget.renew()
+            return space
+    raise Stopped(Stop.WORK)
 
 
 def is_seen_to_exceed(states: int, system: TransitionSystem, limits: Limits) -> bool:
@@ -112,12 +124,14 @@ def is_seen_to_exceed(states: int, system: TransitionSystem, limits: Limits) -> 
     budget = Budget(
         SLIGHT_EFFORT._replace(work=SLIGHT_EFFORT.work + WORK_FOR_A_STEP * len(system.steps)), limits
     )
-    return any(space.states > states for space in _growing(system, budget, rounds=None))
+    return any(space.states > states for space in _growing(system, Layout(system), budget, rounds=None))
 
 
-def _growing(system: TransitionSystem, budget: Budget, rounds: int | None) -> Iterator[SymbolicSpace]:
+def _growing(
+    system: TransitionSystem, layout: Layout, budget: Budget, rounds: int | None
+) -> Iterator[SymbolicSpace]:
     """Parts of the space, and at last the whole. The search starts again whenever a slot is too narrow."""
-    layout, windows, widenings = Layout(system), _first_windows(system), Counter[Slot]()
+    windows, widenings = _first_windows(system), Counter[Slot]()
     while True:
         space = SymbolicSpace(system, Encoding(layout, windows, budget))
         for values in space.grow(rounds):

@@ -7,7 +7,7 @@ from rebut.explore.space import Stop
 from rebut.explore.symbolic.diagrams import Bdd, Diagrams
 from rebut.explore.watch import Stopped
 
-MOST_NODES_IN_A_BIT = 50_000  # the product of two wide values doubles with each bit, under any order
+MOST_NODES_IN_A_BIT = 10_000  # the product of two wide values doubles with each bit, under any order
 
 
 class Word(NamedTuple):
