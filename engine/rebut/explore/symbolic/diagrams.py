@@ -1,5 +1,6 @@
 """The store of decision diagrams, and the work that may be spent on them."""
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from rebut.explore.space import Stop
 from rebut.explore.watch import Stopped
 
 Bdd = BCDDFunction
+
+# oxidd would set a gigabyte aside for the stack of its thread, and panic where a ulimit forbids that.
+os.environ.setdefault("OXIDD_STACK_SIZE", str(64 << 20))
 
 MOST_VARIABLES = 10_000  # oxidd recurses once for each, on the caller's stack
 BYTES_FOR_A_NODE = 64
