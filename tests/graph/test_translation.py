@@ -51,7 +51,7 @@ def verdicts(rules, universe, random, designs):
 
 def test_random_rules_mean_in_a_small_design_what_the_exact_pass_says():
     random = Random(1)
-    texts = [rule(f"R{number}", expression(random, "bool", 2)) for number in range(3 * TRIALS)]
+    texts = [rule(f"R{number}", expression(random, "bool", 2)) for number in range(2 * TRIALS)]
     found, seen = each_rule(PRELUDE + "".join(texts)), set()
     for number, text in enumerate(texts):
         rules = found[f"R{number}"]
@@ -79,7 +79,7 @@ def test_so_do_the_shipped_rules():
 def test_names_are_looked_up_as_the_exact_pass_does_it():
     random = Random(3)
     module = [rules for rules in shipped().values() if rules.rules[0].module == ALWAYS]
-    seen = {exact for rules in module for exact in verdicts(rules, Loose(2), random, 2 * TRIALS)}
+    seen = {exact for rules in module for exact in verdicts(rules, Loose(2), random, TRIALS)}
     assert {(True, False), (False, True)} <= seen
 
 

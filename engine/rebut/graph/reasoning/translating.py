@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from rebut.explore.limits import Limits
 from rebut.graph.elements import Element, Graph
-from rebut.graph.modules import Modules
 from rebut.graph.namespaces import Library, Namespace
 from rebut.graph.reasoning import values as v
 from rebut.graph.reasoning.reading import function_of, is_constant
@@ -55,7 +54,7 @@ def _structure() -> Namespace:
     text = (files(__package__) / "structure.rebut").read_text(encoding="utf-8")
     (module,) = parse(text, "<structure>")
     assert isinstance(module, Module)
-    return Library(Modules((), (module,)), Vocabulary(), Graph(), Errors()).namespaces[module.name]
+    return Library([module], Vocabulary(), Graph(), Errors()).namespaces[module.name]
 
 
 def _definition(name: str) -> TypedRelation | None:
