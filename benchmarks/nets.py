@@ -1,6 +1,7 @@
-"""`rebut reach` by enumeration, on the contest's nets that are too large for the test suite."""
+"""The contest's nets that are too large for the test suite: by enumeration, and then past it."""
 
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from contest import FOLDER, answers, expected_answers, nets
 
 LARGE, TOO_LARGE = 1_000_000, 20_000_000
+TWO_PHASE = Path(__file__).resolve().parents[1] / "fixtures" / "cases" / "two_phase.rebut"
 
 
 def run(net: str, finishes: bool) -> None:
@@ -23,11 +25,33 @@ def run(net: str, finishes: bool) -> None:
     print(f"| {' | '.join(cells)} | {cost.seconds:.1f} | {cost.peak_bytes / 1e9:.1f} |", flush=True)
 
 
+def run_symbolically(file: Path, tool: str, *flags: str) -> dict:
+    """With the default engine, which must find for itself that enumeration will not do."""
+    cost, output = measure({file.name: file.read_text()}, [str(REBUT), tool, file.name, *flags, "--json"])
+    report = json.loads(output)
+    (machine,) = report["machines"]
+    assert (report["verdict"], machine["exhaustive"], machine["engine"]) == ("pass", True, "symbolic"), report
+    cells = [f"`{' '.join([tool, file.name, *flags])}`", f"{machine['states']:.1e}"]
+    print(f"| {' | '.join(cells)} | {cost.processor_seconds:.1f} | {cost.peak_bytes / 1e9:.1f} |", flush=True)
+    return report
+
+
+def past_enumeration() -> None:
+    print("| Command | States | Processor seconds | Peak GB |\n|---|---|---|---|")
+    for tool in ("check", "reach"):
+        report = run_symbolically(TWO_PHASE, tool, "--set=N=50")
+        assert report["machines"][0]["states"] == 6**50 + 4**50 + 2**50
+    for net, states in nets().items():
+        if TOO_LARGE < states < math.inf:
+            assert answers(run_symbolically(FOLDER / net, "reach")) == expected_answers(net)
+
+
 def main() -> None:
+    past_enumeration()
     if not FOLDER.is_dir():
         print("Skipped: the corpus is not at ../shared/corpus.")
         return
-    print("| Net | Verdict | States | Edges | Seconds | Peak GB |\n|---|---|---|---|---|---|")
+    print("\n| Net | Verdict | States | Edges | Seconds | Peak GB |\n|---|---|---|---|---|---|")
     for net, states in nets().items():
         if states > LARGE:
             run(net, finishes=states <= TOO_LARGE)

@@ -113,6 +113,18 @@ def test_auto_turns_symbolic_where_enumeration_would_not_finish():
     assert "symbolically" in extent(machine)
 
 
+def test_an_array_that_starts_at_any_value_is_counted():
+    design = "machine M { var a: array[0..69] of bool = any; action flip { a[0] = not a[0] } }"
+    assert api.reach(source=design, engine="symbolic").machines[0].states == 2**70
+
+
+def test_an_observer_of_every_variable_does_not_spoil_the_order(monkeypatch):
+    monkeypatch.setattr(space, "FULL_EFFORT", space.FULL_EFFORT._replace(work=5_000_000))
+    claim = "never any(rm[r] == aborted for r in RM) after any(rm[r] == committed for r in RM)"
+    report = api.check(source=two_phase(10), claim=claim, engine="symbolic")
+    assert (report.verdict.value, report.machines[0].engine) == ("pass", "symbolic")
+
+
 def test_auto_enumerates_what_it_can():
     (machine,) = api.reach(source=two_phase(4, "var idle: 0..1000000 = 0")).machines
     assert (machine.engine, machine.states) == (None, 1568)

@@ -81,15 +81,17 @@ class Layout:
         return turned
 
     def _anchor_choices(self, program: Program, has_unknowns: bool) -> Iterator[Slot]:
-        next_written, made_of = NO_SLOT, dict[t.Term, Slot]()
+        next_written, goes_into = NO_SLOT, dict[t.Term, Slot]()
         for instruction in reversed(list(instructions(program))):
-            if isinstance(instruction, Assign) and isinstance(instruction.target, Slot):
-                next_written = instruction.target
-                made_of |= {
-                    one: next_written for one in t.subterms(instruction.value) if isinstance(one, t.Local)
-                }
+            if isinstance(instruction, Assign):
+                target = instruction.target
+                if isinstance(target, Slot):
+                    next_written = goes_into[target] = target
+                if target in goes_into:
+                    read = (one for one in t.subterms(instruction.value) if isinstance(one, t.Local))
+                    goes_into |= dict.fromkeys(read, goes_into[target])
             for width in _choice_widths(instruction, has_unknowns):
-                near = made_of.get(instruction.target) if isinstance(instruction, Pick) else None
+                near = goes_into.get(instruction.target) if isinstance(instruction, Pick) else None
                 anchor = self.anchors.setdefault(id(instruction), near or next_written)
                 self._lane_width[anchor] = max(width, self._lane_width.get(anchor, 0))
                 yield anchor

@@ -24,9 +24,14 @@ class Relatedness:
         self.ties: dict[Tie, None] = {}
         self.flows: dict[Tie, None] = {}
         self._leaves: dict[int, tuple[Tie, list[t.Local]]] = {}
-        for step in (system.start, *system.steps):
+        # What ends every step is an observer's. It is followed once, or it would tie everything together.
+        uses = Counter(id(instruction) for step in system.steps for instruction in step.body)
+        shared = {key for key, count in uses.items() if count >= max(len(system.steps), 2)}
+        own = [tuple(one for one in step.body if id(one) not in shared) for step in system.steps]
+        once = [tuple(one for one in step.body if id(one) in shared) for step in system.steps[:1]]
+        for program in (system.start.body, *own, *once):
             self._locals: dict[t.Local, Tie] = {}
-            self._follow(step.body, frozenset())
+            self._follow(program, frozenset())
 
     def _follow(self, program: Program, control: Tie) -> None:
         for instruction in program:

@@ -29,10 +29,10 @@ class Relation:
 
     @cached_property
     def _effect(self) -> Bdd:
-        effect = self.runs & self.outcomes.finished
-        for number, value in sorted(self.outcomes.written.items(), reverse=True):
-            effect &= self._after[number].equiv(value)
-            self._diagrams.spend(effect.node_count())
+        written = sorted(self.outcomes.written.items())
+        changes = (self._after[number].equiv(value) for number, value in written)
+        effect = self._diagrams.all([self.runs & self.outcomes.finished, *changes])
+        self._diagrams.spend(effect.node_count())
         return effect
 
     @cached_property

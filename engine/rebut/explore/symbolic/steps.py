@@ -68,17 +68,14 @@ class Compiler:
         self._plain: dict[int, tuple[t.Term, Bdd | None]] = {}
 
     def start(self, system: TransitionSystem) -> Outcomes:
-        blank = self.encoding.only(system.blank)
-        return _Execution(self, blank, dict(zip(system.slots, system.blank, strict=True))).outcomes(
-            system.start
-        )
+        return _Execution(self, dict(zip(system.slots, system.blank, strict=True))).outcomes(system.start)
 
     def steps(self, system: TransitionSystem) -> Iterator[Outcomes]:
         diagrams = self.encoding.diagrams
         possible = certain = diagrams.false  # where an earlier rank has any run, and a doubt-free one
         for rank in Rank:
             steps = [step for step in system.steps if step.rank is rank]
-            peers = [_Execution(self, diagrams.true).outcomes(step) for step in steps]
+            peers = [_Execution(self).outcomes(step) for step in steps]
             for one in peers:
                 diagrams.spend(certain.node_count())
                 yield one.ranked(~certain, possible & ~certain)
@@ -88,7 +85,7 @@ class Compiler:
 
     def truth(self, condition: t.Term) -> tuple[Bdd, Bdd]:
         """Where a condition without unknowns is true, and where it halts."""
-        execution = _Execution(self, self.encoding.diagrams.true)
+        execution = _Execution(self)
         holds = execution.truth(condition, self.encoding.diagrams.true)
         return holds & execution.going, ~execution.going
 
@@ -104,10 +101,11 @@ class Compiler:
 class _Execution:
     """`here` is the runs whose branches lead to a point of the program, and `going` those not yet ended."""
 
-    def __init__(self, compiler: Compiler, going: Bdd, known: dict[Slot, int] | None = None) -> None:
+    def __init__(self, compiler: Compiler, known: dict[Slot, int] | None = None) -> None:
         self._compiler, self._encoding = compiler, compiler.encoding
         self._diagrams, self._arithmetic = self._encoding.diagrams, self._encoding.arithmetic
-        self.going, self._halted, self._well_chosen = going, self._diagrams.false, self._diagrams.true
+        self.going = self._well_chosen = self._diagrams.true
+        self._halted = self._diagrams.false
         self._slots = {
             slot: self._encoding.encode(self._encoding.fields[slot].window, self._arithmetic.constant(value))
             for slot, value in (known or {}).items()
