@@ -9,12 +9,12 @@ from rebut import __version__
 from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
 from rebut.graph.assessing import Assessment, Evidence
+from rebut.graph.attributes import EVIDENCE
 from rebut.graph.building import build_graph
 from rebut.graph.compiling import compile_graph
 from rebut.graph.elements import Graph
 from rebut.graph.manifests import graph_manifest
 from rebut.graph.modules import shipped_invariants
-from rebut.graph.namespaces import EVIDENCE
 from rebut.graph.rules import Rule, Rulebook
 from rebut.graph.sources import RECORD, Sources
 from rebut.graph.views import focused, lines, neighbourhood
@@ -77,16 +77,23 @@ def compile_design(design: Design, project: Project) -> CheckedDesign:
 class Examination:
     """Every claim and invariant of a design, checked once.
 
-    Give `behaviour`, from an examination of the same machines, to spare their searches.
+    Give `behaviour`, from an examination of the same machines, to spare their searches. An `earlier`
+    assessment of the same graph and rules stands if the machines still show what they did.
     """
 
     def __init__(
-        self, checked: CheckedDesign, limits: Limits, behaviour: Report | None = None, only: str | None = None
+        self,
+        checked: CheckedDesign,
+        limits: Limits,
+        behaviour: Report | None = None,
+        only: str | None = None,
+        earlier: Assessment | None = None,
     ) -> None:
         self.checked = checked
         self.behaviour = behaviour or check_behaviour(checked, limits)
         evidence = dict(_evidence(checked, self.behaviour))
-        self.graph = Assessment(checked.graph, checked.rulebook, limits, evidence, only)
+        standing = earlier if earlier and earlier.evidence == evidence else None
+        self.graph = standing or Assessment(checked.graph, checked.rulebook, limits, evidence, only)
 
     @cached_property
     @collector_paused()

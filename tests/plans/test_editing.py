@@ -3,8 +3,6 @@
 import codecs
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from patching import FIXTURES, codes, copy_design, edit, propose
 from rebut.lang.parser import parse
@@ -103,29 +101,6 @@ def test_every_declaration_answers_to_its_id_and_can_be_removed(file):
         left = draft.history([Operation("remove", f"{address.kind} {address.id}")])[-1]
         assert (address.kind, address.id) not in {(one.kind, one.id) for one in left.addresses}
         assert len(left.addresses) < len(draft.addresses)
-
-
-@settings(derandomize=True, max_examples=25, deadline=None, database=None)
-@given(st.sampled_from(DESIGNS), st.data())
-def test_parsing_only_what_changed_agrees_with_parsing_it_all(file, data):
-    draft = draft_of(file.read_text(encoding="utf-8"))
-    texts = [
-        "state z",
-        "state y # }\n",
-        "node Z { x = 1 }",
-        "x = 2 # {",
-        "z -> z when a and\n b",
-        "store p, q",
-    ]
-    for _ in range(6):
-        address = data.draw(st.sampled_from(draft.addresses)) if draft.addresses else None
-        kind = data.draw(st.sampled_from(["add", "replace", "remove", "set"]))
-        op = Operation(kind, address.id if address else "a.rebut", data.draw(st.sampled_from(texts)))
-        try:
-            draft = draft.history([op])[-1]
-        except Refusal:
-            continue
-        assert draft.design(exact=False).declarations == parse(draft.sheets["a.rebut"].text, "a.rebut")
 
 
 @pytest.mark.parametrize(

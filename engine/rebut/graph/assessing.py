@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Literal
 from rebut.collector import collector_paused
 from rebut.explore.limits import Limits
 from rebut.graph.answers import Answer
+from rebut.graph.attributes import EVIDENCE
 from rebut.graph.elements import Element, Graph
 from rebut.graph.judging import Outcome, judge, passed_over, tested_bindings
 from rebut.graph.modules import ALWAYS, shipped_invariants
-from rebut.graph.namespaces import EVIDENCE
 from rebut.graph.opacity import READS_EFFECTS, Opacity, assumption_of
 from rebut.graph.rules import Rule, Rulebook
 from rebut.graph.terms import OutOfTime, World
@@ -65,7 +65,7 @@ class Assessment:
         evidence: Mapping[str, Evidence],
         only: str | None = None,
     ) -> None:
-        self.graph, self.rulebook, self._only = graph, rulebook, only
+        self.graph, self.rulebook, self.evidence, self._only = graph, rulebook, evidence, only
         behaviours = ((node, node.values.get("behaviour", "")) for node in graph.of_sort("Node"))
         self._evidence = {node: evidence[name] for node, name in behaviours if name in evidence}
         self._world = World(graph, limits, {node: one.state for node, one in self._evidence.items()})
@@ -78,6 +78,11 @@ class Assessment:
         for outcome in self.outcomes:
             self._conclude(outcome)
         self._world.limits = Limits()  # what was found in time is explained, however late
+
+    @property
+    def is_final(self) -> bool:
+        """Whether it would be the same under any limits, which an answer of the solver's may not be."""
+        return all(one.finished for one in self.outcomes) and not (self._world.answers or self.prover)
 
     @property
     def prover(self) -> "Prover | None":

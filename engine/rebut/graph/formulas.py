@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from rebut.graph import operators
 from rebut.graph.functions import FUNCTIONS, METHODS, Function
 from rebut.graph.operators import mistyped, truth
-from rebut.graph.terms import WORLD, Env, Loop, Term, TypedRelation, binder, compound
+from rebut.graph.terms import WORLD, Env, Loop, Run, Term, TypedRelation, binder, compound
 from rebut.graph.types import BOOL, INT, NONE, TEXT, Type, fits, join, set_of
 from rebut.model import expressions as e
 from rebut.model.spelling import spell
@@ -220,23 +220,40 @@ def _suggested(other: Term, hint: Type) -> Type:
 
 
 def _applied(expr: e.Expr, relation: TypedRelation, arguments: list[Term]) -> Term:
-    body, keys, runs = relation.body.run, (WORLD, *relation.parameters), [term.run for term in arguments]
+    given = dict(zip(relation.parameters, arguments, strict=True))
+    body, runs = relation.body.run, [(key, term.run) for key, term in given.items()]
+
+    def enter(env: Env) -> Env:
+        inner = {WORLD: env[WORLD]}
+        for key, run in runs:
+            inner[key] = run(env)
+        return inner
+
+    def afresh(env: Env) -> Any:
+        env[WORLD].spend(1)
+        return body(enter(env))
+
     # A set that is kept is searched from only once. Truths about pairs would be too many to keep.
     keeps = relation.body.type.is_collection or len(arguments) < 2
     keeps &= not any(type_.is_collection for type_ in relation.parameters.values())
-
-    def enter(env: Env) -> Env:
-        env[WORLD].spend(1)
-        return dict(zip(keys, [env[WORLD], *[run(env) for run in runs]], strict=True))
-
-    def remembered(env: Env) -> Any:
-        known = env[WORLD].known
-        key = (body, runs[0](env)) if len(runs) == 1 else (body, *[run(env) for run in runs])
-        if key not in known:
-            known[key] = body(dict(zip(keys, (env[WORLD], *key[1:]), strict=True)))
-        return known[key]
-
-    run = remembered if keeps else lambda env: body(enter(env))
+    run = _remembered(body, given) if keeps else afresh
     term = compound(expr, relation.body.type, run, *arguments, reads=relation.body.reads)
-    given = dict(zip(relation.parameters, arguments, strict=True))
     return replace(term, form="relation", parts=(relation.body,), enter=enter, arguments=given)
+
+
+def _remembered(body: Run, arguments: Mapping[str, Term]) -> Run:
+    keys, runs = list(arguments), [term.run for term in arguments.values()]
+
+    def of_one(env: Env) -> Any:
+        known, call = env[WORLD].known, (body, runs[0](env))
+        if call not in known:
+            known[call] = body({WORLD: env[WORLD], keys[0]: call[1]})
+        return known[call]
+
+    def of_any(env: Env) -> Any:
+        known, call = env[WORLD].known, (body, *[run(env) for run in runs])
+        if call not in known:
+            known[call] = body(dict(zip(keys, call[1:], strict=True)) | {WORLD: env[WORLD]})
+        return known[call]
+
+    return of_one if len(runs) == 1 else of_any

@@ -147,13 +147,14 @@ def _connection(
     runs, target = [end.run for end in ends], ends[1]
     if not target.free and not target.type.is_collection:  # as a set, one search from it serves every source
         runs[1] = compound(expr, set_of(target.type), lambda env: [target.run(env)]).run
+    first, last, avoided = runs[0], runs[1], runs[2] if runs[2:] else lambda _: None
     return compound(
         expr,
         BOOL,
-        lambda env: paths(env[WORLD]).exists(*[run(env) for run in runs]),
+        lambda env: paths(env[WORLD]).exists(first(env), last(env), avoided(env)),
         *ends,
         reads=reads,
-        path=lambda env, _: paths(env[WORLD]).shortest(*[run(env) for run in runs]),
+        path=lambda env, _: paths(env[WORLD]).shortest(first(env), last(env), avoided(env)),
     )
 
 

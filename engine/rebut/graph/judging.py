@@ -41,26 +41,30 @@ def judge(rule: Rule, world: World) -> Outcome:
     world.take_heard()
     try:
         for case in rule.cases:
-            holds = case.requirement.run
-            for env in binder(case.loops)({WORLD: world}):
-                outcome.selected += 1
-                fails, refutation = not holds(env), None
-                if world.heard:
-                    is_settled, refutation = _weigh(world, Violation(rule, case, env).elements, outcome)
-                    fails &= is_settled
-                if fails:
-                    _record(Violation(rule, case, dict(env), refutation), outcome, waivers)
-                    if len(outcome.violations) > MOST_VIOLATIONS:
-                        message = f"{rule.id} fails for more than the limit of {MOST_VIOLATIONS:,} bindings."
-                        raise Refusal.of(
-                            "input.limit", message, rule.declaration.span, "Narrow its `for` lines."
-                        )
-            _weigh(world, (), outcome)  # what a `for` line asked of a binding that it left out
-        outcome.tested = next(tested_bindings(rule, world), None) is not None
+            for violation in _violations(case, world, outcome):
+                _record(violation, outcome, waivers)
     except OutOfTime:
         outcome.finished = False
     outcome.violations.sort(key=lambda violation: violation.key)
     return outcome
+
+
+def _violations(case: TypedCase, world: World, outcome: Outcome) -> Iterator[Violation]:
+    rule, premises, holds = outcome.rule, [premise.run for premise in case.premises], case.conclusion.run
+    for env in binder(case.loops)({WORLD: world}):
+        outcome.selected += 1
+        fails, refutation = False, None
+        for premise in premises:
+            if not premise(env):
+                break
+        else:
+            outcome.tested, fails = True, not holds(env)
+        if world.heard:
+            is_settled, refutation = _weigh(world, Violation(rule, case, env).elements, outcome)
+            fails &= is_settled
+        if fails:
+            yield Violation(rule, case, dict(env), refutation)
+    _weigh(world, (), outcome)  # what a `for` line asked of a binding that it left out
 
 
 def _weigh(world: World, elements: tuple[Element, ...], outcome: Outcome) -> tuple[bool, Answer | None]:
@@ -106,3 +110,6 @@ def _record(violation: Violation, outcome: Outcome, waivers: dict[Element, Eleme
         outcome.waived.append((violation, waiver))
     else:
         outcome.violations.append(violation)
+    if len(outcome.violations) > MOST_VIOLATIONS:
+        message = f"{outcome.rule.id} fails for more than the limit of {MOST_VIOLATIONS:,} bindings."
+        raise Refusal.of("input.limit", message, outcome.rule.declaration.span, "Narrow its `for` lines.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from rebut.graph.vocabulary import Vocabulary
+from rebut.graph.vocabulary import Vocabulary, declared_attribute
 from rebut.lang.parser import parse
 from rebut.model.declarations import Declaration
 from rebut.model.schemas import Field
@@ -68,13 +68,18 @@ def shipped_vocabulary() -> Vocabulary:
     return vocabulary_of(map(shipped_module, shipped_names()), Errors())
 
 
+# The same object in every design, since the shipped rules that read it are typed only once.
+_shipped_attribute = cache(declared_attribute)
+
+
 def vocabulary_of(modules: Iterable[Module], errors: Errors) -> Vocabulary:
     vocabulary = Vocabulary()
     for module in modules:
+        attribute = _shipped_attribute if module.name in shipped_names() else declared_attribute
         for member in module.members:
             if isinstance(member, AttributeDeclaration):
                 with errors.collect():
-                    vocabulary.declare(member, module.name)
+                    vocabulary.add(*attribute(member, module.name), member.span)
     return vocabulary
 
 

@@ -1,15 +1,16 @@
 """What the names in a module's formulas mean: attributes, relations, and the design's elements and words."""
 
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
+from rebut.graph.attributes import reader
 from rebut.graph.elements import Element, Graph
 from rebut.graph.formulas import Scope
 from rebut.graph.functions import FUNCTIONS
-from rebut.graph.modules import Modules, shipped_names, shipped_vocabulary
+from rebut.graph.modules import shipped_names, shipped_vocabulary
 from rebut.graph.operators import mistyped
 from rebut.graph.settings import dotted
-from rebut.graph.terms import WORLD, Env, Run, Term, TypedRelation, World, compound
+from rebut.graph.terms import WORLD, Env, Term, TypedRelation, compound
 from rebut.graph.types import SORTS, TEXT, Type, declared_type, element, fits, join, sort_named
 from rebut.graph.vocabulary import Attribute, Vocabulary
 from rebut.model import expressions as e
@@ -18,27 +19,26 @@ from rebut.model.structure import Module, Relation
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
 
-EVIDENCE = "evidence"
-
 
 class Library:
-    """The namespaces of a design's modules. No name of the user's can change what a shipped rule means."""
+    """The namespaces of some modules. Those of a design stand on the `shipped` ones, which never see it."""
 
-    def __init__(self, modules: Modules, vocabulary: Vocabulary, graph: Graph, errors: Errors) -> None:
-        self.vocabulary = vocabulary
-        self.graph = graph
-        self.errors = errors
-        shipped = [Namespace(self, module) for module in modules.shipped]
-        own = [Namespace(self, module) for module in modules.own]
-        for namespace in shipped:
-            namespace.fallbacks = [shipped]
-        for namespace in own:
-            namespace.fallbacks = [own, shipped]
-        self.namespaces = {namespace.module.name: namespace for namespace in (*shipped, *own)}
+    def __init__(
+        self,
+        modules: Iterable[Module],
+        vocabulary: Vocabulary,
+        graph: Graph,
+        errors: Errors,
+        shipped: "Library | None" = None,
+    ) -> None:
+        self.vocabulary, self.graph, self.errors, self.shipped = vocabulary, graph, errors, shipped
+        self.namespaces = {module.name: Namespace(self, module) for module in modules}
         self._defaults: dict[Attribute, Term | None] = {}
 
     def default(self, attribute: Attribute) -> Term | None:
         """None while it is being typed: a default may read the same attribute of another element."""
+        if self.shipped and attribute.module not in self.namespaces:
+            return self.shipped.default(attribute)
         if attribute.default and attribute not in self._defaults:
             self._defaults[attribute] = None
             sorts = [
@@ -65,45 +65,10 @@ class Library:
         )
         return {text for text in texts if isinstance(text, str)}
 
-    def reader(self, base: Term, found: dict[str, Attribute], absent: Any) -> Run:
-        holder, first = base.run, next(iter(found.values()))
-        name, attributes = first.name, set(found.values())
-        defaults = {one: self.default(one) for one in attributes}
-        plain = not any(one.derive or one.assumed or name == EVIDENCE for one in attributes)
-        if plain and len(found) == len(base.type.options) and not any(one.default for one in attributes):
-            return lambda env: one.values.get(name, absent) if (one := holder(env)) else absent
-
-        def read(env: Env) -> Any:
-            one = holder(env)
-            attribute = found.get(one.sort) if one else None
-            if attribute is None:
-                return absent
-            if name in one.values and (plain or env[WORLD].doubted != name):
-                return one.values[name]
-            if attribute.derive:
-                return attribute.derive(one)
-            if attribute.default:
-                return _default_of(one, defaults[attribute] or self.default(attribute), env[WORLD], absent)
-            return env[WORLD].evidence.get(one, absent) if name == EVIDENCE != env[WORLD].doubted else absent
-
-        return read
-
-
-def _default_of(one: Element, default: Term | None, world: World, absent: Any) -> Any:
-    assert default
-    if not default.free:
-        return default.run({WORLD: world})
-    key = default, one
-    if key not in world.known:
-        world.known[key] = absent  # which ends a circle of defaults
-        world.known[key] = default.run({WORLD: world, "self": one})
-    return world.known[key]
-
 
 class Namespace:
     def __init__(self, library: Library, module: Module) -> None:
         self.module = module
-        self.fallbacks: list[list[Namespace]] = []
         self._library = library
         self._declared: dict[str, Relation] = {}
         self._typed: dict[str, TypedRelation | None] = {}
@@ -114,6 +79,11 @@ class Namespace:
                     message = f"There is already a relation or function `{member.name}`."
                     library.errors.add(Refusal.of("lang.duplicate", message, member.span))
                 self._declared.setdefault(member.name, member)
+
+    @property
+    def _fallbacks(self) -> list[list["Namespace"]]:
+        """Where a relation is sought that this module lacks, nearest first."""
+        return [list(one.namespaces.values()) for one in (self._library, self._library.shipped) if one]
 
     def check_relations(self) -> None:
         for relation in self._declared.values():
@@ -126,10 +96,10 @@ class Namespace:
         return None if may_be_taken and name in self._library.graph.by_suffix else sort_named(name)
 
     def relation_names(self) -> list[str]:
-        return [name for group in self.fallbacks for namespace in group for name in namespace._declared]
+        return [name for group in self._fallbacks for namespace in group for name in namespace._declared]
 
     def relation(self, name: e.Name) -> TypedRelation | None:
-        for group in [[self], *self.fallbacks]:
+        for group in [[self], *self._fallbacks]:
             owners = [namespace for namespace in group if name.text in namespace._declared]
             if owners[1:]:
                 modules = listing(f"`{owner.module.name or 'the design'}`" for owner in owners)
@@ -171,8 +141,6 @@ class Namespace:
             raise mistyped(base, "an element", fixes.get(base.type.kind, ""))
         library, name, sorts = self._library, expr.name, base.type.options
         found = library.vocabulary.lookup(sorts, name)
-        if self.module.name in shipped_names():  # which never sees what a user declares
-            found = {sort: one for sort, one in found.items() if one.module in (None, *shipped_names())}
         if not found:
             fix = did_you_mean(name, {one for sort in sorts for one in library.vocabulary.attributes[sort]})
             for unused in shipped_vocabulary().lookup(sorts, name).values():
@@ -187,7 +155,7 @@ class Namespace:
             type_ = type_.or_none
         defaults = filter(None, map(library.default, dict.fromkeys(found.values())))
         reads = {name}.union(*(default.reads for default in defaults))
-        run = library.reader(base, found, type_.absent)
+        run = reader(base, found, type_.absent, library.default)
         return compound(expr, type_, run, base, reads=reads, form=".", attributes=found)
 
     def constant(self, expr: e.Expr, hint: Type, variables: list[str]) -> Term:

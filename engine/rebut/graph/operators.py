@@ -82,7 +82,7 @@ def comparison(expr: e.Expr, word: str, left: Term, right: Term) -> Term:
 def _test(expr: e.Expr, word: str, a: Type, b: Type) -> Test:
     if word in ("!=", "not in"):
         opposite = _test(expr, "==" if word == "!=" else "in", a, b)
-        return lambda x, y: not opposite(x, y)
+        return operator.ne if opposite is operator.eq else lambda x, y: not opposite(x, y)
     if word == "in" and b.is_collection and overlap(a, b.item):
         has = _membership(a, b)
         return lambda x, y: has(y, x)

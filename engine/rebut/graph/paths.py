@@ -37,13 +37,14 @@ class Paths:
         return back
 
     def exists(self, sources: Elements, targets: Elements, avoided: Elements = None) -> bool:
-        return self._meeting(sources, targets, avoided) is not None
+        tree, near, _ = self._meeting(sources, targets, avoided)
+        return not tree.keys().isdisjoint(near)
 
     def shortest(self, sources: Elements, targets: Elements, avoided: Elements = None) -> list[Element]:
-        meeting = self._meeting(sources, targets, avoided)
-        if meeting is None:
+        tree, near, backward = self._meeting(sources, targets, avoided)
+        end = min((one for one in near if one in tree), key=lambda one: tree[one][1], default=None)
+        if end is None:
             return []
-        end, tree, backward = meeting
         path = [end]
         for _ in range(tree[end][1]):
             path.append(tree[path[-1]][0])
@@ -57,31 +58,31 @@ class Paths:
 
     def _meeting(
         self, sources: Elements, targets: Elements, avoided: Elements
-    ) -> tuple[Element, Tree, bool] | None:
+    ) -> tuple[Tree, Collection[Element], bool]:
+        """A search from one side, the elements of the other, and whether the search went backward."""
         starts, ends = _each(sources), _each(targets)
         if not (starts and ends):
-            return None
+            return {}, (), False
         # A lone element is the one that changes from question to question, so the search starts opposite it.
         backward = not isinstance(targets, Element) and (
             isinstance(sources, Element) or len(ends) > len(starts)
         )
         tree = self._search(targets if backward else sources, avoided, backward)
-        near = starts if backward else (place for end in ends for place in self._places(end))
-        met = [element for element in near if element in tree]
-        return (min(met, key=lambda element: tree[element][1]), tree, backward) if met else None
+        return tree, starts if backward else self._all_places(ends), backward
 
     def _search(self, origin: Elements, avoided: Elements, backward: bool) -> Tree:
         key = (id(origin), id(avoided), backward)
         if key not in self._searches:
             if self._kept > MOST_KEPT:
                 self._searches, self._kept = {}, 0
-            starts = (
-                [place for one in _each(origin) for place in self._places(one)] if backward else _each(origin)
-            )
+            starts = self._all_places(_each(origin)) if backward else _each(origin)
             tree = self._spread(starts, self._steps_back if backward else self.steps, _each(avoided))
             self._kept += len(tree) + len(_each(origin)) + 1
             self._searches[key] = tree, (origin, avoided)  # held, so that no other takes their ids
         return self._searches[key][0]
+
+    def _all_places(self, elements: Iterable[Element]) -> list[Element]:
+        return [place for element in elements for place in self._places(element)]
 
     def _places(self, element: Element) -> Iterable[Element]:
         """Where a path has come to `element`."""

@@ -1,11 +1,11 @@
 """Invariants once their formulas are typed."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rebut.graph.elements import Element, Graph
 from rebut.graph.formulas import Scope
-from rebut.graph.modules import Modules, shipped_invariants, shipped_names
+from rebut.graph.modules import Modules, shipped_invariants, shipped_module, shipped_names, vocabulary_of
 from rebut.graph.namespaces import Library
 from rebut.graph.operators import mistyped, truth
 from rebut.graph.terms import WORLD, Env, Loop, Term
@@ -79,11 +79,19 @@ class TypedCase:
     @cached_property
     def premises(self) -> tuple[Term, ...]:
         """What stands before each `implies` at the top of the requirement."""
-        premises, term = [], self.requirement
-        while term.form == "implies":
-            premise, term = term.parts
-            premises.append(premise)
-        return tuple(premises)
+        return tuple(term.parts[0] for term in self._implications[:-1])
+
+    @property
+    def conclusion(self) -> Term:
+        """What is left of the requirement after its `premises`."""
+        return self._implications[-1]
+
+    @cached_property
+    def _implications(self) -> list[Term]:
+        terms = [self.requirement]
+        while terms[-1].form == "implies":
+            terms.append(terms[-1].parts[1])
+        return terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,8 +130,24 @@ class Rulebook:
 
 
 def compile_rules(modules: Modules, vocabulary: Vocabulary, graph: Graph, errors: Errors) -> Rulebook:
-    library = Library(modules, vocabulary, graph, errors)
-    for attributes in vocabulary.attributes.values():
+    shipped, shipped_rules = _shipped(tuple(module.name for module in modules.shipped))
+    library = Library(modules.own, vocabulary, graph, errors, shipped)
+    return Rulebook(modules, vocabulary, (*shipped_rules, *_rules_of(library)), library)
+
+
+@lru_cache(maxsize=32)
+def _shipped(names: tuple[str, ...]) -> tuple[Library, tuple[Rule, ...]]:
+    """Typed once, with no design in sight, so no name of a user's can change what a shipped rule means."""
+    modules, errors = [shipped_module(name) for name in names], Errors()
+    library = Library(modules, vocabulary_of(modules, errors), Graph(), errors)
+    rules = _rules_of(library)
+    errors.raise_if_any()
+    return library, rules
+
+
+def _rules_of(library: Library) -> tuple[Rule, ...]:
+    errors = library.errors
+    for attributes in library.vocabulary.attributes.values():
         for attribute in attributes.values():
             library.default(attribute)
     rules: dict[str, Rule] = {}
@@ -135,7 +159,7 @@ def compile_rules(modules: Modules, vocabulary: Vocabulary, graph: Graph, errors
                     _check_heading(invariant, name, rules)
                 cases = tuple(_case(case, Scope(namespace), errors) for case in invariant.cases)
                 rules.setdefault(invariant.name, Rule(invariant, name, tuple(filter(None, cases))))
-    return Rulebook(modules, vocabulary, tuple(rules.values()), library)
+    return tuple(rules.values())
 
 
 def _check_heading(invariant: s.Invariant, module: str, earlier: dict[str, Rule]) -> None:

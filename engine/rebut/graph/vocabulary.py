@@ -22,6 +22,7 @@ from rebut.graph.types import (
 from rebut.model.expressions import Expr
 from rebut.model.routes import shape
 from rebut.model.structure import EFFECT_KINDS, AttributeDeclaration
+from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
 
@@ -163,22 +164,26 @@ _OF_ONE_SORT = {
 }
 
 
+def declared_attribute(declaration: AttributeDeclaration, module: str) -> tuple[Type, Attribute]:
+    """The sorts that have it, and the attribute."""
+    sorts = sort_named(declaration.sort)
+    if sorts is None:
+        message, fix = f"There is no sort `{declaration.sort}`.", did_you_mean(declaration.sort, SORTS)
+        raise Refusal.of("lang.unknown_name", message, declaration.span, fix)
+    type_, default = declared_type(declaration.type), declaration.default
+    return sorts, Attribute(
+        declaration.name, type_ if default else type_.or_none, True, default, module, declaration.assumed
+    )
+
+
 class Vocabulary:
     def __init__(self) -> None:
         self.attributes: dict[str, dict[str, Attribute]] = {
             sort: {one.name: one for one in (*_OF_EVERY_SORT, *_OF_ONE_SORT.get(sort, ()))} for sort in SORTS
         }
 
-    def declare(self, declaration: AttributeDeclaration, module: str) -> None:
-        sorts, name, span = sort_named(declaration.sort), declaration.name, declaration.span
-        if sorts is None:
-            message = f"There is no sort `{declaration.sort}`."
-            raise Refusal.of("lang.unknown_name", message, span, did_you_mean(declaration.sort, SORTS))
-        type_ = declared_type(declaration.type)
-        default = declaration.default
-        attribute = Attribute(
-            name, type_ if default else type_.or_none, True, default, module, declaration.assumed
-        )
+    def add(self, sorts: Type, attribute: Attribute, span: Span) -> None:
+        name = attribute.name
         for sort in sorts.options:
             earlier = self.attributes[sort].setdefault(name, attribute)
             if earlier is not attribute:

@@ -22,6 +22,9 @@ class Design:
         """Over what the design says, so that comments, layout and line ends do not move it."""
         return "sha256:" + hashlib.sha256(_structure(self.declarations).encode()).hexdigest()
 
+    def declared_in(self, file: str) -> list[Declaration]:
+        return [one for one in self.declarations if one.span.file == file]
+
     @property
     def remarks(self) -> list[Finding]:
         return [

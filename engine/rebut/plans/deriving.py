@@ -15,6 +15,7 @@ from rebut.plans.editing.drafts import Draft
 from rebut.plans.judging import Judgement
 from rebut.plans.patches import Patch
 from rebut.plans.planning import Contents, make_plan
+from rebut.plans.recalling import recall, remember
 from rebut.plans.repairs.search import Mender
 from rebut.plans.revisions import Revision
 from rebut.plans.versions import Key, Version
@@ -59,7 +60,7 @@ def version_of(design: Design | None, project: Project, limits: Limits) -> Versi
 
 def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) -> Derivation:
     is_first_file = patch.ops and not project.design_files(path)
-    base = version_of(None if is_first_file else load(project, path), project, limits)
+    base = version_of(None, project, limits) if is_first_file else recall(project, path, limits)
     _require_current(base.checked.design, patch)
     history = Draft.of(base.checked.design, project, project.name(path)).history(patch.ops)
     draft, bench = history[-1], Workbench(base, patch)
@@ -68,6 +69,7 @@ def _from_operations(project: Project, path: str, patch: Patch, limits: Limits) 
     except Refusal as refusal:
         raise Refusal(*map(draft.located, refusal.findings)) from None
     judgement = bench.judge(result)
+    remember(base)
     blamed = _blamed(bench, judgement, history)
     inherited = {id(finding) for finding in base.examination.behaviour.findings}
     findings = [

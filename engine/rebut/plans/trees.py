@@ -5,8 +5,11 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from rebut.model import expressions as e
+from rebut.model.structure import Template
+from rebut.report.findings import Span
 
 Tree = TypeVar("Tree")
+_BRANCHES = (tuple, e.Node)
 
 
 def rewritten(tree: Tree, rule: Callable[[Any], Any]) -> Tree:
@@ -18,6 +21,32 @@ def rewritten(tree: Tree, rule: Callable[[Any], Any]) -> Tree:
         parts = {part.name: rewritten(getattr(tree, part.name), rule) for part in fields(tree)}
         built = rule(replace(tree, **parts))
     result: Tree = built
+    return result
+
+
+def moved(tree: Tree, lines: int, characters: int) -> Tree:
+    """As if it had been written further on in its file. It costs a fraction of parsing it there."""
+    spans: dict[int, Span] = {}  # each is moved once, however many nodes share it
+
+    def move(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple([move(item) for item in part])
+        if not isinstance(part, e.Node):
+            return part
+        old, copy = part.span, object.__new__(type(part))
+        if id(old) not in spans:
+            start, end = old.start + characters, old.end + characters
+            spans[id(old)] = Span(old.file, old.line + lines, old.column, start, end)
+        values = vars(copy)
+        values |= vars(part)
+        if not isinstance(part, Template):  # the spans in its holes count from the hole
+            for name, value in values.items():
+                if value and isinstance(value, _BRANCHES):
+                    values[name] = move(value)
+        values["span"] = spans[id(old)]
+        return copy
+
+    result: Tree = move(tree)
     return result
 
 

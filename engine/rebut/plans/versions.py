@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from rebut.checking import CheckedDesign, Examination, compile_design
 from rebut.explore.limits import Limits
+from rebut.graph.assessing import Assessment
 from rebut.graph.violations import Violation
 from rebut.model import declarations as d
 from rebut.model.design import Design
 from rebut.project.files import Project
 from rebut.report.findings import Finding
-from rebut.report.reports import ClaimResult
+from rebut.report.reports import ClaimResult, Report
 
 if TYPE_CHECKING:
     from rebut.plans.surveys import Survey
@@ -38,10 +39,19 @@ def declarations_of(machine: str, behaviour: Declarations) -> Declarations:
 
 
 class Version:
-    """Nothing is searched again that is the same in the version which this one is `like`."""
+    """Nothing is searched again that is the same in the version which this one is `like`.
 
-    def __init__(self, checked: CheckedDesign, limits: Limits, like: "Version | None" = None) -> None:
-        self.checked, self.limits, self._like = checked, limits, like
+    `earlier` is an assessment of this very graph, from another call.
+    """
+
+    def __init__(
+        self,
+        checked: CheckedDesign,
+        limits: Limits,
+        like: "Version | None" = None,
+        earlier: Assessment | None = None,
+    ) -> None:
+        self.checked, self.limits, self._like, self._earlier = checked, limits, like, earlier
         self._surveys: dict[str, Survey] = {}
 
     def revised(self, design: Design, project: Project, limits: Limits | None = None) -> "Version":
@@ -53,15 +63,18 @@ class Version:
 
     @cached_property
     def examination(self) -> Examination:
-        return self._examined(None)
+        return Examination(self.checked, self.limits, self._searched, earlier=self._earlier)
 
     def violations_of(self, rule: str) -> set[Key]:
         """Without the cost of the other rules."""
-        return set(map(_key_of, self._examined(rule).graph.violations))
+        return set(
+            map(_key_of, Examination(self.checked, self.limits, self._searched, rule).graph.violations)
+        )
 
-    def _examined(self, only: str | None) -> Examination:
-        like = self._like if self._like and self._like.behaviour == self.behaviour else None
-        return Examination(self.checked, self.limits, like.examination.behaviour if like else None, only)
+    @property
+    def _searched(self) -> Report | None:
+        like = self._like
+        return like.examination.behaviour if like and like.behaviour == self.behaviour else None
 
     def shares(self, machine: str, other: "Version") -> bool:
         """Whether both have this machine, and say just the same of it."""

@@ -20,10 +20,12 @@ from rebut.report.wording import did_you_mean
 INLINE = "<source>"
 
 Parsed = Mapping[str, tuple[str, Iterable[Declaration]]]
-"""The text and declarations of files that need not be parsed again."""
+"""Some files' text with its declarations. A file that still has that text is not parsed again."""
 
 
-def load(project: Project, path: str | Path | None = None, source: str | None = None) -> Design:
+def load(
+    project: Project, path: str | Path | None = None, source: str | None = None, parsed: Parsed | None = None
+) -> Design:
     """The design at `path`, or the one written in `source`."""
     if source is not None:
         if path is not None:
@@ -31,7 +33,7 @@ def load(project: Project, path: str | Path | None = None, source: str | None = 
         return load_files(replace(project, overlay={INLINE: source.encode(errors="replace")}), [INLINE])
     path = DEFAULT_PATH if path is None else path
     if files := project.design_files(path):
-        return load_files(project, files)
+        return load_files(project, files, parsed)
     if _is_only_code(project, folder := project.name(path)):
         return _alone(_python_tree(project, folder, "", None), folder)
     message = f"There is no design at `{project.name(path)}`."
@@ -91,15 +93,13 @@ class _Loader:
         return declarations
 
     def _declarations(self, file: str, data: bytes) -> Iterable[Declaration]:
-        if file in self._parsed:
-            self.texts[file], declarations = self._parsed[file]
-            return declarations
         if file != INLINE and not file.lower().endswith(".rebut"):
             return read_foreign(data, file, self.project)
         text = decode(data, file)
         if file in self._own_files:
             self.texts[file] = text
-        return parse(text, file)
+        known, declarations = self._parsed.get(file, (None, ()))
+        return declarations if known == text else parse(text, file)
 
     def _follow(self, request: Import) -> list[Declaration]:
         file = self.project.name(PurePosixPath(request.span.file).parent / request.path, request.span)
@@ -133,6 +133,8 @@ def _scoped(declarations: list[Declaration], alias: str, file: str) -> list[Decl
 
 def with_constants(design: Design, values: Mapping[str, str]) -> Design:
     """The design with other values for some constants, each named alone or after what holds it."""
+    if not values:
+        return design
     declared: set[str] = set()
 
     def rewrite(declaration: Declaration, owner: str) -> Declaration:

@@ -36,9 +36,7 @@ class Draft:
     @classmethod
     def of(cls, design: Design, project: Project, path: str) -> Self:
         sheets = {
-            name: Sheet(
-                name, text, text, tuple(Entry(one) for one in design.declarations if one.span.file == name)
-            )
+            name: Sheet(name, text, text, tuple(map(Entry, design.declared_in(name))))
             for name, text in design.texts.items()
         }
         return cls(
@@ -71,11 +69,10 @@ class Draft:
         return {sheet.name: self._mark_of(sheet.name) + sheet.text.encode() for sheet in changed}
 
     def design(self, exact: bool) -> Design:
-        """Only an `exact` one has true line numbers, for which the changed files are read afresh."""
+        """Only an `exact` one has true line numbers, which takes a copy of whatever has moved."""
         parsed = {
-            name: (sheet.text, [entry.declaration for entry in sheet.entries])
+            name: (sheet.text, [one.placed if exact else one.declaration for one in sheet.entries])
             for name, sheet in self.sheets.items()
-            if not (exact and sheet.edits)
         }
         edited = replace(self.project, overlay={**self.project.overlay, **self.files})
         return load_files(edited, list(self.sheets) or self.project.design_files(self.path), parsed)
@@ -123,11 +120,10 @@ class Draft:
         """All but the parts of a graph whose text cannot hold `target`, which in a large one is most."""
         word = "".join(re.findall(r"[^\W\d]\w*", target)[-1:])
         own = (
-            one
+            one.declaration
             for sheet in self.sheets.values()
-            for one, shift in sheet.entries
-            if not isinstance(one, Component)
-            or word in sheet.text[one.span.start + shift : one.span.end + shift]
+            for one in sheet.entries
+            if not isinstance(one.declaration, Component) or word in sheet.text[slice(*one.extent)]
         )
         return [*own, *self.imported]
 

@@ -52,7 +52,7 @@ class Layout:
             before, after = (" { ", " }") if inline else (" {" + opening, closing + "}")
             return [self._put(end, end, before, body, inner, after)]
         if self._starts_line(end - 1):
-            line = self._line_start(end - 1)
+            line = self.line_start(end - 1)
             return [self._put(line, line, inner, body, inner, self.newline)]
         brace = next(token.end() for token in self._tokens(container) if token[0] == "{")
         content = brace + len(self.text[brace : end - 1].rstrip("; \t"))
@@ -74,7 +74,7 @@ class Layout:
         start, end = extent
         rest = self._rest_of_line(end)
         if self._starts_line(start) and re.fullmatch(r"[\s;]*(#.*)?\n?", rest):
-            return [Splice(self._line_start(start), end + len(rest))]
+            return [Splice(self.line_start(start), end + len(rest))]
         if separator := re.match(r"[ \t]*;[ \t]*", rest):
             return [Splice(start, end + separator.end())]
         return [Splice(len(self.text[:start].rstrip("; \t")), end)]
@@ -116,6 +116,13 @@ class Layout:
             splices.append(Splice(left, right, tail + (between if "#" in between else separator) + heading))
         return splices
 
+    def line_start(self, position: int) -> int:
+        return self.text.rfind("\n", 0, position) + 1
+
+    def line_end(self, position: int) -> int:
+        found = self.text.find("\n", position)
+        return len(self.text) if found < 0 else found
+
     def _put(self, start: int, end: int, before: str, body: str, indent: str, after: str) -> Splice:
         first, *others = body.split("\n")
         lines = [first, *(indent + line if line else "" for line in others)]
@@ -125,22 +132,19 @@ class Layout:
         return (token for token in TOKEN.finditer(self.text, *extent) if not token[0].startswith("#"))
 
     def _fits(self, body: str, position: int) -> bool:
-        width = position - self._line_start(position) + len(body) + len(" {  }")
+        width = position - self.line_start(position) + len(body) + len(" {  }")
         return "\n" not in body and "#" not in body and width <= LONGEST_LINE
 
     def _step(self) -> str:
         first = re.search(r"\{[^\n]*\n([ \t]+)[^\s#]", self.text)
         return first[1] if first else "  "
 
-    def _line_start(self, position: int) -> int:
-        return self.text.rfind("\n", 0, position) + 1
-
     def _rest_of_line(self, position: int) -> str:
-        return self.text[position : self.text.find("\n", position) + 1 or None]
+        return self.text[position : self.line_end(position) + 1]
 
     def _starts_line(self, position: int) -> bool:
-        return not self.text[self._line_start(position) : position].strip()
+        return not self.text[self.line_start(position) : position].strip()
 
     def _indent(self, position: int) -> str:
-        line = self.text[self._line_start(position) : position]
+        line = self.text[self.line_start(position) : position]
         return line[: len(line) - len(line.lstrip())]

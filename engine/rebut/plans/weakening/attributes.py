@@ -183,15 +183,13 @@ class _Inquest:
         """Whether the edit does what the rule asks of an element that it blames."""
         if edit.swaps and violation.key not in self._inherited:
             return True
-        term, reasons = violation.case.requirement, set(_WHAT_IT_DOES)
-        for loop in violation.case.loops:
+        case = violation.case
+        reasons = set(_WHAT_IT_DOES).union(*(premise.reads for premise in case.premises))
+        for loop in case.loops:
             reasons |= loop.source.reads | (loop.condition.reads if loop.condition else set())
-        while term.form == "implies":
-            reasons |= term.parts[0].reads
-            term = term.parts[1]
         if edit.element not in violation.elements:  # the rule may still ask it of the blamed one's parts
             is_part = any(one in violation.elements and one.sort != "Scope" for one in edit.element.lineage())
-            asks = edit.name not in reasons | _selectors(term) and not self._rule.is_shipped
+            asks = edit.name not in reasons | _selectors(case.conclusion) and not self._rule.is_shipped
             return is_part and asks and not edit.takes_away
         disowns = edit.takes_away and self._rule.is_shipped
         return edit.name not in reasons and not disowns
