@@ -10,8 +10,12 @@ from rebut.report.reports import MachineResult
 from rebut.report.wording import counted, listing
 
 _SAMPLE = 1000
-_REMEDIES = {Stop.STATES: "raise `max_states`", Stop.TIME: "raise `timeout`", Stop.MEMORY: "free some memory"}
-_REMEDIES[Stop.WORK] = "enumerate a part of it with `max_states`"
+_REMEDIES = {
+    Stop.STATES: "raise `max_states`",
+    Stop.TIME: "raise `timeout`",
+    Stop.MEMORY: "free some memory",
+    Stop.WORK: "enumerate a part of it with `max_states`",
+}
 
 
 def machine_result(exploration: Exploration, answered_early: bool = False) -> MachineResult:

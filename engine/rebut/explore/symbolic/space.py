@@ -19,7 +19,7 @@ from rebut.model.system import TransitionSystem
 from rebut.model.terms import INT_LIMIT, Slot, Term
 
 FULL_EFFORT = Effort(work=200_000_000, nodes=1 << 23, cache=1 << 20)
-SLIGHT_EFFORT = Effort(work=2_000_000, nodes=1 << 19, cache=1 << 16)
+SLIGHT_EFFORT = Effort(work=3_000_000, nodes=1 << 20, cache=1 << 18)
 WORK_FOR_A_STEP = 10_000
 SHARES_OF_THE_WORK = (0.1, 0.5)
 
