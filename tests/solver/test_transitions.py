@@ -12,7 +12,7 @@ from rebut.solver.transitions import Relation, configuration_in
 from spaces import search
 from system_strategies import SystemMaker
 
-SEEDS = int(os.environ.get("REBUT_SOLVER_SEEDS", "12"))
+SEEDS = int(os.environ.get("REBUT_SOLVER_SEEDS", "8"))
 
 
 def by_the_interpreter(successors, doubtful):

@@ -1,5 +1,7 @@
 """Many questions to one solver, within one allowance of work."""
 
+import time
+
 import z3
 
 from rebut.solver.encoding import Formula
@@ -15,12 +17,15 @@ class Effort:
 
     @property
     def is_spent(self) -> bool:
-        return self._spent() >= self._end
+        return self._spent() >= self._end or (
+            self._deadline is not None and time.monotonic() > self._deadline
+        )
 
     def check(self, *assumed: Formula, most: int | None = None) -> bool | None:
         """Whether there is a model, or None if that takes more than `most` or than what is left."""
-        if (left := self._end - self._spent()) <= 0:
+        if self.is_spent:
             return None
+        left = self._end - self._spent()
         limit(self.solver, min(left, most or left), self._deadline)
         result = self.solver.check(*assumed)
         return None if result == z3.unknown else bool(result == z3.sat)

@@ -45,7 +45,6 @@ class Hints:
     """Some of what is reachable, from a start on, and the quantities in which to look for a pattern."""
 
     configurations: Sequence[Configuration]
-    moves: Sequence[tuple[Configuration, Configuration]]
     quantities: Sequence[t.Term]
     measure: Callable[[Configuration], Point]
 
@@ -109,15 +108,16 @@ def _inductive_sums(
     """
     measure = hints.measure
     potentials = Potentials(hints.quantities, measure(hints.configurations[0]), deadline)
-    for before, after in hints.moves:
+    for before, after in obligations.moves(known):
         potentials.admit_move(measure(before), measure(after))
+    nearest_first = [[potentials.near_the_start(2)], []]
     for _ in range(MOST_ROUNDS_FOR_POTENTIALS):
         sums = list(potentials.clauses())
         if obligations.may_start_outside(sums):
             potentials.admit_start(measure(obligations.outside))
         elif obligations.may_step_outside([*known, *sums], sums):
             potentials.admit_move(measure(obligations.inside), measure(obligations.outside))
-        elif not obligations.may_fail([*known, *sums]):
+        elif not any(obligations.may_fail([*known, *sums, *near]) for near in nearest_first):
             return sums if obligations.are_met([*known, *sums]) else []
         elif not potentials.exclude(measure(obligations.inside)):
             break

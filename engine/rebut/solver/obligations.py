@@ -1,6 +1,7 @@
 """What it takes for some clauses to be an inductive invariant that rules a target out."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import z3
 
@@ -21,12 +22,14 @@ class Obligations:
     def __init__(self, relation: Relation, target: Target, deadline: float | None) -> None:
         self._relation, self._effort = relation, Effort(relation.context, WORK, deadline)
         self._next = relation.variables("next")
-        self._before, self._after = relation.reading(relation.now), relation.reading(self._next)
+        self._before = relation.reading(relation.now)
+        self._after = cache(relation.reading(self._next).holds)
         self._ranges = list(ranges(relation.system.slots))
         self._switches: dict[Term, Formula] = {}
         errors = [error for effect in relation.steps for error in effect.errors if target.errors]
         self._starts = self._named(relation.leads(relation.start, self._next))
-        self._steps = self._named(relation.any(relation.leads(one, self._next) for one in relation.steps))
+        self._each_step = [self._named(relation.leads(one, self._next)) for one in relation.steps]
+        self._steps = self._named(relation.any(self._each_step))
         self._fails_to_start = self._named(relation.any(relation.start.errors if target.errors else ()))
         self._fails = self._named(relation.any([relation.meets(target, relation.now), *errors]))
         self._effort.solver.add(*map(self._before.holds, self._ranges))
@@ -50,6 +53,10 @@ class Obligations:
 
     def may_step_outside(self, assumed: Clauses, kept: Clauses) -> bool | None:
         return self.allow(assumed, self._steps, self._broken(kept))
+
+    def moves(self, assumed: Clauses) -> Iterator[tuple[Configuration, Configuration]]:
+        """An example of each step."""
+        return ((self.inside, self.outside) for step in self._each_step if self.allow(assumed, step))
 
     def allow(self, assumed: Clauses, *facts: Formula) -> bool | None:
         return self._effort.check(*facts, *map(self._switch, assumed))
@@ -75,7 +82,7 @@ class Obligations:
         return self._switches[clause]
 
     def _broken(self, clauses: Clauses) -> Formula:
-        return self._named(z3.Not(self._relation.all(map(self._after.holds, clauses))))
+        return self._named(z3.Not(self._relation.all(map(self._after, clauses))))
 
     def _named(self, formula: Formula) -> Formula:
         name = z3.FreshBool("on", self._relation.context)

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 
 import z3
 
-from rebut.model.terms import Term
+from rebut.model.terms import Apply, Const, Term, fold
 from rebut.solver.conjectures import Point, difference
 from rebut.solver.decoding import Sum, compared
 from rebut.solver.effort import Effort
 from rebut.solver.encoding import Formula
 
 SIZES = (2, 4, 6, 8, 12, 16, 64, 1024)  # of all the weights together
-WORK = 600_000
+WORK = 2_000_000
 
 
 class Potentials:
@@ -38,6 +38,14 @@ class Potentials:
             self._changes.add(change)
             self._effort.solver.add(self._sum(change) <= 0)
             self._found = [weights for weights in self._found if _weighed(weights, change) <= 0]
+
+    def near_the_start(self, distance: int) -> Term:
+        """A sum that excludes a failure close to the start tends to exclude the far ones too."""
+        offsets = [
+            Apply("-", one, Const(at)) for one, at in zip(self._quantities, self._starts[0], strict=True)
+        ]
+        total = fold("+", [Apply("max", one, Apply("-", Const(0), one)) for one in offsets])
+        return Apply("<=", total, Const(distance))
 
     def exclude(self, point: Point) -> bool:
         """Adds a sum that is greater at `point` than at any start, with small weights, if there is one."""

@@ -52,6 +52,7 @@ class Relation:
         # In a context that all shared, earlier questions would sway the answer.
         self.context: z3.Context = beside.context if beside else z3.Context()
         self.now = self.variables("other" if beside else "now")
+        self._equations: dict[tuple[int, int], Formula] = {}
         self.start = self._effect(_Run(self, self.constants(system.blank), system.start), [])
         self.steps = list(self._ranked_effects())
 
@@ -82,13 +83,19 @@ class Relation:
 
     def leads(self, effect: Effect, cells: Sequence[Formula]) -> Formula:
         """The step is taken, and `cells` are what it gives."""
-        return self.all([effect.taken, *(cell == new for cell, new in zip(cells, effect.after, strict=True))])
+        return self.all([effect.taken, *map(self._equal, cells, effect.after)])
 
     def all(self, formulas: Iterable[Formula]) -> Formula:
         return z3.And(*formulas, self.context)
 
     def any(self, formulas: Iterable[Formula]) -> Formula:
         return z3.Or(*formulas, self.context)
+
+    def _equal(self, cell: Formula, value: Formula) -> Formula:
+        """Most steps leave most cells alone, so the same equations come up again and again."""
+        if (key := (cell.get_id(), value.get_id())) not in self._equations:
+            self._equations[key] = cell == value
+        return self._equations[key]
 
     def _ranked_effects(self) -> Iterator[Effect]:
         """A step that is sure outranks later ones. One that is only possible makes them doubtful."""

@@ -37,7 +37,11 @@ class Attempt:
 
     def early(self, trial: Trial) -> Trial | None:
         """An answer that no more of a search would change."""
-        if trial.exploration.reductions or not _is_for_the_solver(trial):
+        if (
+            trial.exploration.reductions
+            or trial.exploration.limits.out_of_time
+            or not _is_for_the_solver(trial)
+        ):
             return None
         self._first = self._first or trial
         if not is_endless(trial.exploration):
@@ -99,7 +103,7 @@ def with_all_proofs(result: ClaimResult, of_goals: Sequence[ClaimResult]) -> Cla
 def _is_for_the_solver(trial: Trial) -> bool:
     exploration, limits = trial.exploration, trial.exploration.limits
     system = exploration.space.system
-    if limits.engine == "explicit" or limits.out_of_time or needs_edges(trial.inquiry.goal.kind):
+    if limits.engine == "explicit" or needs_edges(trial.inquiry.goal.kind):
         return False
     is_cut_short = exploration.space.stop is not None or t.TOO_LARGE in exploration.halts("limit")
     is_in_reach = len(exploration.space) > 0 and has_ints(system)

@@ -1,5 +1,6 @@
 """Puts one goal to the solver, and makes a trial of what comes back."""
 
+import time
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
@@ -38,6 +39,9 @@ class Solving:
 
     def trial(self, latest: Trial, is_last: bool = False) -> Solved:
         """`latest` is the furthest search, which did not decide the goal. After the last, it tries harder."""
+        # Half of the time that is left, while there is a search to go back to.
+        deadline = self._explorer.limits.deadline
+        self._deadline = deadline if is_last or deadline is None else (deadline + time.monotonic()) / 2
         plain = self._on(latest.exploration)
         may_hold = not _is_harmed(plain)
         if may_hold and (invariant := self._invariant_against(self._harm, BRIEFLY)):
@@ -72,7 +76,7 @@ class Solving:
 
     def _seek_invariant(self, target: Target, work: int) -> Invariant | None:
         """The interpreter has a say too: what it has seen must lie within the invariant."""
-        if self._explorer.limits.out_of_time:
+        if self._is_late:
             return None
         invariant = prove(self._observed.system, target, self._hints, work, self._deadline)
         seen = self._hints.configurations if target.doubtful else ()
@@ -110,11 +114,15 @@ class Solving:
         return sure if isinstance(sure, Solved) and sure.judgement.verdict is Verdict.FAIL else found
 
     def _run_to(self, target: Target) -> Solved | NoRun:
-        run = find_run(self._observed.system, target, self._deadline)
+        run = NoRun(None) if self._is_late else find_run(self._observed.system, target, self._deadline)
         if isinstance(run, NoRun):
             return run
         exploration = replayed(self._seen, run)
         return replace(self._on(exploration), is_one_run=True) if exploration else NoRun(None)
+
+    @property
+    def _is_late(self) -> bool:
+        return self._deadline is not None and time.monotonic() > self._deadline
 
     def _on(self, exploration: Exploration) -> Solved:
         return Solved(self._first.inquiry, exploration, self._first.assumptions)
@@ -134,11 +142,8 @@ class Solving:
             is_number = reading.number or slot.high == 1
             quantities += [slot] if is_number else (t.Apply("==", slot, t.Const(n)) for n in reading.tests)
         quantities = list(islice(quantities, MOST_QUANTITIES))
-        seen = {number: space.configurations[number] for number in sample(space)}
-        reached = (number for number in seen if number >= space.initial)
         return Hints(
-            list(seen.values()),
-            [(space.configurations[int(space.parents[number])], seen[number]) for number in reached],
+            [space.configurations[number] for number in sample(space)],
             quantities,
             cache(lambda configuration: [evaluate(one, configuration) or 0 for one in quantities]),
         )
