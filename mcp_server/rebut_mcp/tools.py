@@ -56,7 +56,8 @@ class Check(Searching):
 
     claim: str | None = Field(None, description="Such as `always n <= 1`, or an invariant's id")
     base: str | None = Field(None, description="Git revision: fail what breaks or weakens it, as CI would")
-    why: bool = Field(False, description="List the clauses behind each proof")
+    why: bool = Field(False, description="List each proof's clauses, or how an invariant can fail")
+    scope: int | None = Field(None, description="Elements of each sort, for why")
 
 
 class Reach(Searching):
