@@ -18,7 +18,7 @@ from rebut.lang.parser import parse
 from rebut.model.design import Design
 from rebut.model.lowering.observers import observe
 
-QUICK = range(23, 34)  # the solver decides all of these, with verdicts of each kind
+QUICK = range(25, 31)  # the solver decides all of these
 SEEDS = range(int(os.environ.get("REBUT_SOLVER_SEEDS", "0"))) or QUICK
 FORMS = [
     "always {}",

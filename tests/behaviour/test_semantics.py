@@ -25,7 +25,7 @@ def steps_of(report, claim):
 def test_claims_get_the_verdicts_written_beside_them(file, engine):
     expected = {name: tuple(rest) for name, *rest in EXPECTATION.findall(file.read_text())}
     machines = check_machines(load(Project(FOLDER), file.name))
-    report = questions.check(machines, None, None, Limits(runner=engine))
+    report = questions.check(machines, None, None, Limits(engine="explicit", runner=engine))
     found = {
         claim.id: (
             claim.verdict.value,

@@ -37,7 +37,8 @@ def _heirs(old: Machine, new: Machine) -> dict[t.Slot, t.Slot]:
         slot: heir
         for slot, reading in was.items()
         for heir, later in now.items()
-        if reading.number == later.number and reading.tests.items() <= later.tests.items()
+        if (slot.variable, reading.number) == (heir.variable, later.number)
+        and reading.tests.items() <= later.tests.items()
     }
 
 
