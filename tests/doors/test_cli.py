@@ -53,7 +53,7 @@ def test_a_terminal_gets_text_and_a_long_search_shows_progress(project):
 def test_starting_up_imports_nothing_heavy():
     probe = "import sys, rebut.cli.commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
-    assert not {"lark", "llvmlite", "mcp", "networkx", "numpy", "pydantic", "rich", "scipy"} & set(loaded)
+    assert not {"lark", "llvmlite", "mcp", "networkx", "numpy", "pydantic", "rich", "z3"} & set(loaded)
 
 
 def test_locations_start_at_the_working_directory(rebut, project):

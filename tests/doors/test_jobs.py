@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from concurrent.futures import Executor, Future
+from functools import partial
 from pathlib import Path
 from pickle import dumps, loads
 from random import Random
@@ -14,6 +15,7 @@ import pytest
 from typer.testing import CliRunner
 
 from rebut import api
+from rebut.behaviour import exploration
 from rebut.cli.commands import app
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -63,6 +65,40 @@ def test_shards_of_a_corpus(as_events, lost):
     report, jobs = same_either_way(conform, lost)
     assert (len(report.records), jobs) == (60, 3)
     assert len(report.findings) > 2
+
+
+@pytest.mark.parametrize("tool", [api.check, api.reach])
+@pytest.mark.parametrize("name", ["modes", "liveness"])
+def test_machines(name, tool):
+    report, jobs = same_either_way(partial(tool, f"{name}.rebut", root=CASES, max_states=500), lost=(2,))
+    assert jobs == len(report.machines) > 1
+
+
+REPLICAS = """system Store {
+  const NOISE = 0
+  machine Clock { var noise: 0..NOISE = 0; action drift { noise = (noise + 1) % (NOISE + 1) } }
+  machine Replica[i: 0..3] {
+    fault crash
+    initial state empty; state full; final state gone
+    fill: empty -> full
+    full -> gone on crash
+  }
+  claim FILLS: eventually Replica[0].full
+  claim SOME: always not (Replica[0].gone and Replica[1].gone)
+  claim ORDER for i in 0..1: Replica[i].full precedes Replica[i].gone
+  claim ONCE: at most 1 Replica[2].empty
+}"""
+
+
+@pytest.mark.parametrize(("noise", "jobs_wanted"), [(0, 3 + 3), (9, 3)])
+def test_claims_and_sets_of_faults(noise, jobs_wanted, monkeypatch):
+    monkeypatch.setattr(exploration, "GLANCE", 200)  # with noise, the claims are then searched on slices
+    report, jobs = same_either_way(
+        partial(api.check, source=REPLICAS, constants={"NOISE": noise}), lost=(1, 5)
+    )
+    assert [one.verdict for one in report.claims] == ["pass", "fail", "pass", "pass"]
+    assert report.claims[1].cut_sets == (("Replica[0].crash", "Replica[1].crash"),)
+    assert (jobs, bool(report.claims[2].left_out)) == (jobs_wanted, bool(noise))
 
 
 def test_a_sweep_gives_each_verdict_and_the_first_worst_report():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from rebut.behaviour import proofs
 from rebut.behaviour.coverage import machine_result, never_fired, within_limits
@@ -10,7 +11,8 @@ from rebut.behaviour.engines import Seen, Symbolic
 from rebut.behaviour.inquiry import GaveUp, Inquiry
 from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
 from rebut.behaviour.ranges import range_errors
-from rebut.behaviour.reductions import Reducer, left_out_of_all
+from rebut.behaviour.reductions import Reducer, Slicing, left_out_of_all
+from rebut.explore.crew import spread
 from rebut.explore.limits import Limits
 from rebut.explore.watch import memory_as_a_limit
 from rebut.lang.machines import Machine
@@ -35,6 +37,11 @@ class Results:
         self.claims.append(outcome.result)
         self.note(*outcome.findings)
 
+    def extend(self, other: "Results") -> None:
+        self.machines += other.machines
+        self.claims += other.claims
+        self.note(*other.findings)
+
     def note(self, *findings: Finding) -> None:
         """A fault of the machine is one finding, however many claims ran into it."""
         known = set(map(_identity, self.findings))
@@ -46,24 +53,59 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 
 
 def check_claims(
-    machine: Machine,
-    claims: Sequence[Claim],
-    assumptions: Sequence[Assumption],
-    limits: Limits,
-    results: Results,
-) -> None:
+    machine: Machine, claims: Sequence[Claim], assumptions: Sequence[Assumption], limits: Limits
+) -> Results:
     shares_edges = any(claim.kind in _ON_THE_OWN_GRAPH for claim in claims)
     explorer = Reducer(machine, limits, keep_edges=shares_edges)
     assumed = (*machine.chart.assumptions, *assumptions)
     symbolic = Symbolic(machine, limits)
-    outcomes = [_claim_outcome(explorer, symbolic, claim, assumed) for claim in claims]
+    apart = _for_the_crew(machine, claims, limits)
+    elsewhere = spread(partial(_settle_apart, machine), [claim.id for claim in apart], limits)
+    outcomes = [
+        next(elsewhere).taken_up(explorer, symbolic)
+        if claim in apart
+        else _claim_outcome(explorer, symbolic, claim, assumed)
+        for claim in claims
+    ]
     # A claim may hold only because part of the design is dead, which its author should get to see.
     passed = any(one.result.verdict is Verdict.PASS for one in outcomes)
     seen = symbolic.beside_claims(passed) or _enumerated(explorer, outcomes, passed)
-    results.machines.append(seen.machine)
+    results = Results([seen.machine])
     for outcome in outcomes:
         results.add(outcome)
     results.note(*seen.findings)
+    return results
+
+
+def _for_the_crew(machine: Machine, claims: Sequence[Claim], limits: Limits) -> list[Claim]:
+    """Those with searches of their own. The others share one, and so does the proof of a symmetry."""
+    if limits.crew is None or limits.symmetry or len(claims) < 2:
+        return []
+
+    def has_an_observer(goal: Goal) -> bool:
+        return observe(machine.chart, machine.system, goal).system is not machine.system
+
+    return [claim for claim in claims if claim.goals and all(map(has_an_observer, claim.goals))]
+
+
+class _SettledApart(NamedTuple):
+    """An outcome, and what of the way to it bears on how the machine itself is searched and counted."""
+
+    outcome: Outcome
+    slicing: Slicing
+    was_symbolic: bool
+
+    def taken_up(self, explorer: Reducer, symbolic: Symbolic) -> Outcome:
+        explorer.slicing.absorb(self.slicing)
+        symbolic.has_decided |= self.was_symbolic
+        return self.outcome
+
+
+def _settle_apart(machine: Machine, name: str, limits: Limits) -> _SettledApart:
+    claim = next(one for one in machine.claims if one.id == name)
+    explorer, symbolic = Reducer(machine, limits, keep_edges=False), Symbolic(machine, limits)
+    outcome = _claim_outcome(explorer, symbolic, claim, tuple(machine.chart.assumptions))
+    return _SettledApart(outcome, explorer.slicing, symbolic.has_decided)
 
 
 def _enumerated(explorer: Reducer, outcomes: Sequence[Outcome], with_never_fired: bool) -> Seen:
@@ -109,7 +151,7 @@ def _try(
 ) -> Outcome:
     """Searches no further than it takes to know all that will be reported."""
     machine = explorer.machine
-    inquiry = Inquiry(goal, observe(machine.chart, machine.system, goal))
+    inquiry = Inquiry.of(machine, claim, goal)
     symbolically = partial(symbolic.decide, claim, inquiry, assumptions)
     if decided := symbolically(None):
         return decided

@@ -49,7 +49,7 @@ class Symbolic:
     def __init__(self, machine: Machine, limits: Limits) -> None:
         self._machine, self._limits = machine, limits
         self._tried: set[object] = set()
-        self._has_decided = False
+        self.has_decided = False
 
     def _is_called_for(self, so_far: Exploration | None) -> bool:
         if self._limits.engine != "auto":
@@ -81,7 +81,7 @@ class Symbolic:
         if inquiry.goal.kind not in SYMBOLIC_KINDS or not self._is_called_for(so_far):
             return None
         decided = self._once(inquiry.goal, inquiry.observed.system, outcome)
-        self._has_decided |= decided is not None
+        self.has_decided |= decided is not None
         return decided
 
     def reach(self, so_far: Exploration | None) -> Seen | None:
@@ -100,7 +100,7 @@ class Symbolic:
             result = replace(_counted(exploration), never_fired=dead)
             return Seen(result, list(range_errors(exploration)), exploration.is_whole)
 
-        is_wanted = self._has_decided or self._is_called_for(None)
+        is_wanted = self.has_decided or self._is_called_for(None)
         return self._once("counts", self._machine.system, seen) if is_wanted else None
 
     def _once(

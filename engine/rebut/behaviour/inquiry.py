@@ -4,20 +4,40 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from rebut.behaviour.exploration import View
 from rebut.explore.limits import GaveUp as GaveUp
 from rebut.explore.traces import Run
-from rebut.model.claims import Goal
-from rebut.model.lowering.observers import Observed
+from rebut.lang.machines import Machine
+from rebut.model.claims import Claim, Goal
+from rebut.model.lowering.observers import Observed, observe
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 @dataclass(frozen=True)
 class Inquiry:
+    """That of a declared claim has an `address`, by which another process finds it."""
+
     goal: Goal
     observed: Observed
+    address: "Address | None" = None
+
+    @classmethod
+    def of(cls, machine: Machine, claim: Claim, goal: Goal) -> "Inquiry":
+        address = Address(machine, claim.id, claim.goals.index(goal)) if claim in machine.claims else None
+        return cls(goal, observe(machine.chart, machine.system, goal), address)
+
+
+class Address(NamedTuple):
+    machine: Machine
+    claim: str
+    goal: int
+
+    def inquiry(self) -> Inquiry:
+        claim = next(one for one in self.machine.claims if one.id == self.claim)
+        return Inquiry.of(self.machine, claim, claim.goals[self.goal])
 
 
 @dataclass(frozen=True)

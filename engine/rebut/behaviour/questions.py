@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from rebut.behaviour.advice import events_of
 from rebut.behaviour.choices import choices
@@ -14,6 +16,7 @@ from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer
 from rebut.behaviour.stuck import deadlocks, livelocks, traps
 from rebut.behaviour.unused import unused
+from rebut.explore.crew import spread
 from rebut.explore.limits import Limits
 from rebut.lang.machines import Machine, Machines, checked_comparison, is_comparison
 from rebut.lang.parser import parse_expression, parse_property
@@ -27,12 +30,13 @@ from rebut.report.verdicts import Severity, Verdict
 from rebut.report.witnesses import Trace
 from rebut.report.wording import counted, listing
 
+Stated = TypeVar("Stated", Claim, Comparison)
+
 
 def reach(machines: Machines, machine: str | None, limits: Limits) -> Report:
     """What is unreachable, dead, stuck or trapped."""
     results, whole = Results(), []
-    for one in machines.some(machine):
-        seen = _reach(one, limits)
+    for seen in spread(_reach, machines.some(machine), limits):
         whole.append(seen.is_whole and not any(map(is_incomplete, seen.findings)))
         results.machines.append(seen.machine)
         results.findings += seen.findings
@@ -135,15 +139,11 @@ def _available(machine: Machine, name: str) -> list[Assumption]:
 
 def check(machines: Machines, machine: str | None, claim: str | None, limits: Limits) -> Report:
     """Every declared claim, or only the one given: a property, or the id of a declared claim."""
-    chosen, results = machines.some(machine), Results()
-
-    def wanted(one: Claim | Comparison) -> bool:
-        return claim is None or claim.strip() in (one.id, one.element)
-
-    for one in chosen:
-        if (claims := list(filter(wanted, one.claims))) or claim is None:
-            check_claims(one, claims, (), limits, results)
-    for comparison in filter(wanted, machines.comparisons):
+    results = Results()
+    chosen = [one for one in machines.some(machine) if claim is None or _named(claim, one.claims)]
+    for of_one in spread(partial(_check_machine, claim), chosen, limits):
+        results.extend(of_one)
+    for comparison in _named(claim, machines.comparisons):
         if machine in (None, comparison.left, comparison.right):
             check_comparison(machines, comparison, limits, results)
     if claim is None or results.claims:
@@ -155,12 +155,19 @@ def check(machines: Machines, machine: str | None, claim: str | None, limits: Li
     return _report(results)
 
 
+def _named(name: str | None, claims: Sequence[Stated]) -> list[Stated]:
+    return [one for one in claims if name is None or name.strip() in (one.id, one.element)]
+
+
+def _check_machine(claim: str | None, machine: Machine, limits: Limits) -> Results:
+    return check_claims(machine, _named(claim, machine.claims), (), limits)
+
+
 def _ask(
     machine: Machine, stated: d.Property, name: str, assumptions: Sequence[Assumption], limits: Limits
 ) -> Report:
-    results, claim = Results(), machine.claim(d.Claim(name, property=stated, span=stated.span))
-    check_claims(machine, [claim], assumptions, limits, results)
-    report = _report(results)
+    claim = machine.claim(d.Claim(name, property=stated, span=stated.span))
+    report = _report(check_claims(machine, [claim], assumptions, limits))
     return report if report.findings else replace(report, summary=_held(claim, report.claims[0]))
 
 

@@ -6,11 +6,13 @@ from itertools import combinations
 from math import comb
 from typing import Literal
 
-from rebut.behaviour.exploration import Exploration, View
-from rebut.behaviour.inquiry import Breach, Inquiry, Seeker
+from rebut.behaviour.exploration import Exploration, Rounds, View
+from rebut.behaviour.inquiry import Address, Breach, Inquiry, Seeker
 from rebut.behaviour.liveness import seek_avoidance
 from rebut.behaviour.rules import LIVENESS, NEVER_HAPPENS, SAFETY, Judgement, Row, Rule, judge
 from rebut.behaviour.table import CHECKS, MEASURES, PREMISES, SAFETY_ALONE, Checks
+from rebut.explore.crew import spread
+from rebut.explore.limits import Limits
 from rebut.explore.space import UNDEFINED
 from rebut.explore.watch import if_affordable
 from rebut.model import terms as t
@@ -21,6 +23,9 @@ from rebut.report.verdicts import Verdict
 
 MOST_FAULT_SETS = 300
 LEAST_CUT_SET_ORDER = 2
+LEAST_SETS_TO_SHARE = 8
+
+Faults = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -110,28 +115,54 @@ class Trial:
         labels = [] if self.exploration.sorts else self.exploration.labels
         return sorted({label.step.fault for label in labels} - {""})
 
-    def cut_sets(self) -> tuple[tuple[tuple[str, ...], ...], int | None]:
+    def cut_sets(self) -> tuple[tuple[Faults, ...], int | None]:
         """The minimal sets of faults that let the goal fail, and up to which size they were sought.
 
         There are none if it fails without faults, and they are withheld if any set cannot be decided.
         """
-        kinds, found = self.fault_kinds, list[tuple[str, ...]]()
+        kinds, found = self.fault_kinds, list[Faults]()
         order = len(kinds)
         while (
             order > LEAST_CUT_SET_ORDER
             and sum(comb(len(kinds), n) for n in range(order + 1)) > MOST_FAULT_SETS
         ):
             order -= 1
-        for faults in (faults for size in range(order + 1) for faults in combinations(kinds, size)):
+        sets = [faults for size in range(order + 1) for faults in combinations(kinds, size)]
+        known = self._tried_by_the_crew(sets)
+        for faults in sets:
             if any(set(smaller) <= set(faults) for smaller in found):
                 continue
-            if not (trial := replace(self, faults=frozenset(faults))).is_affordable:
-                return (), None
-            judgement = trial.judgement
-            fails = judgement.verdict is Verdict.FAIL
-            only_bounded = judgement.evidence is not None and judgement.evidence.at_bound
-            undecided = judgement.verdict is Verdict.INCONCLUSIVE and not only_bounded
-            if undecided or self.exploration.limits.out_of_time or (fails and not faults):
+            fails = known[faults] if faults in known else self.fails_under(faults)
+            if fails is None or (fails and not faults):
                 return (), None
             found += [faults] if fails else []
         return tuple(found), order
+
+    def fails_under(self, faults: Faults) -> bool | None:
+        """None if that cannot be decided."""
+        if not (trial := replace(self, faults=frozenset(faults))).is_affordable:
+            return None
+        judgement = trial.judgement
+        only_bounded = judgement.evidence is not None and judgement.evidence.at_bound
+        undecided = judgement.verdict is Verdict.INCONCLUSIVE and not only_bounded
+        return None if undecided or self.exploration.limits.out_of_time else judgement.verdict is Verdict.FAIL
+
+    def _tried_by_the_crew(self, sets: list[Faults]) -> dict[Faults, bool]:
+        """Each share repeats the search, which pays only for many sets on a plain space."""
+        exploration, address = self.exploration, self.inquiry.address
+        crew, is_plain = (
+            exploration.limits.crew,
+            exploration.space.stop is None and not exploration.reductions,
+        )
+        if not (crew and address and is_plain) or len(sets) < LEAST_SETS_TO_SHARE:
+            return {}
+        shares = [sets[first :: crew.size] for first in range(min(crew.size, len(sets)))]
+        tried = spread(partial(_try_faults, address), shares, exploration.limits)
+        return {faults: fails for share in tried for faults, fails in share.items() if fails is not None}
+
+
+def _try_faults(address: Address, sets: list[Faults], limits: Limits) -> dict[Faults, bool | None]:
+    chart, inquiry = address.machine.chart, address.inquiry()
+    whole = Rounds(chart, inquiry.observed.system, limits, keep_edges=True).full()
+    trial = Trial(inquiry, whole, tuple(chart.assumptions))
+    return {faults: trial.fails_under(faults) for faults in sets}

@@ -71,7 +71,9 @@ def conform_machine(
         raise Refusal.of("input.argument", message, machine.chart.span, fix)
     count = limits.crew.size if limits.crew else 1
     opened = source.copies() if count > 1 else lambda: source
-    judge = partial(_judge_shard, machines, machine.name, opened, terms)
+    judge = partial(
+        _judge_shard, design, machine, mapping_for(design, machine.name, machines.names), opened, terms
+    )
     whole, *others = spread(judge, [Shard(number, count) for number in range(count)], limits)
     for other in others:
         whole.tally.absorb(other.tally)
@@ -89,17 +91,21 @@ class _Judged(NamedTuple):
 
 @collector_paused()
 def _judge_shard(
-    machines: Machines, name: str, opened: Callable[[], Source], terms: Terms, shard: Shard, limits: Limits
+    design: Design,
+    machine: Machine,
+    mapping: Mapping,
+    opened: Callable[[], Source],
+    terms: Terms,
+    shard: Shard,
+    limits: Limits,
 ) -> _Judged:
-    (design, _), machine, source = machines.origin, machines.one(name), opened()
-
     def judge_at(tick: int) -> Judge:
-        stepper = Stepper(check_machines(design, tick).one(name) if tick else machine, limits)
+        stepper = Stepper(check_machines(design, tick).one(machine.name) if tick else machine, limits)
         return Judge(
             stepper, closed_world=terms.closed_world, complete=terms.complete, hides_steps=_hides(machine)
         )
 
-    mapping = mapping_for(design, name, machines.names)
+    source = opened()
     format_ = recognise(source, mapping)
     usual = 1 if format_ == "scenarios" else gcd(LOG_RESOLUTION, machine.chart.tick)
     hearing = Hearing(judge_at, mapping.resolution or usual)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -19,17 +19,22 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
-def spread(job: Callable[[Part, "Limits"], Result], parts: Sequence[Part], limits: "Limits") -> list[Result]:
-    """The result of each part, in order, wherever it was worked out. A job must read no file."""
+def spread(
+    job: Callable[[Part, "Limits"], Result], parts: Sequence[Part], limits: "Limits"
+) -> Iterator[Result]:
+    """The result of each part, in order, wherever it was worked out. A job must read no file.
+
+    A crew starts on all the parts at once. Without one, each is done when its result is asked for.
+    """
     if limits.crew is None or len(parts) < 2:
-        return [job(part, limits) for part in parts]
+        return (job(part, limits) for part in parts)
     alone = replace(limits, crew=None)
     futures = [limits.crew.hand_over(job, part, alone) for part in parts]
     # Whatever went wrong there, a dead worker or bad input, the part is settled here as it would have been.
-    return [
+    return (
         future.result() if future and _has_result(future) else job(part, alone)
         for future, part in zip(futures, parts, strict=True)
-    ]
+    )
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def ask(
         return finish(checked, report) if finish else report
     points, design = _points(call.sweep, call.constants), call.design()
     designs = [with_constants(design, point) for point in points]
-    reports = spread(partial(_answer, question), designs, call.limits)
+    reports = list(spread(partial(_answer, question), designs, call.limits))
     if finish:
         reports = [
             finish(compile_design(one, call.project), report) if report.digest else report
@@ -99,5 +99,5 @@ def _gathered(points: list[dict[str, str]], reports: list[Report]) -> SweepRepor
     shown = verdicts.index(verdict := worst(verdicts))
     where = ", ".join(f"{name} = {value}" for name, value in points[shown].items())
     share = f"{verdicts.count(verdict)} of {counted(len(points), 'combination')}"
-    summary = f"{verdict} for {share}. For {where}: {reports[shown].summary}"
+    summary = f"{share} gave `{verdict}`. For {where}: {reports[shown].summary}"
     return SweepReport(**vars(replace(reports[shown], summary=summary)), constants=points[shown], sweep=sweep)

@@ -1,7 +1,7 @@
 """Chooses for each goal the smallest search that is exact for it, and tells what that left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,6 +39,22 @@ class _Cut(NamedTuple):
     every_step: bool
 
 
+@dataclass
+class Slicing:
+    """The slices that goals were searched on, each with how many variables it leaves out."""
+
+    cuts: dict[_Cut, int] = field(default_factory=dict)
+    needed_everything: bool = False
+
+    @property
+    def widest(self) -> _Cut | None:
+        return None if self.needed_everything else min(self.cuts, key=self.cuts.__getitem__, default=None)
+
+    def absorb(self, other: "Slicing") -> None:
+        self.cuts |= other.cuts
+        self.needed_everything |= other.needed_everything
+
+
 class Reducer(Explorer):
     """Its `own` exploration is reduced as far as those of the goals that it was given have been."""
 
@@ -47,8 +63,7 @@ class Reducer(Explorer):
         self._sharing = Sharing(self)
         self._kept: dict[TransitionSystem, Rounds] = {}
         self._pooled: dict[Claim, Question | None] = {}
-        self._cuts: dict[_Cut, int] = {}  # how many variables each leaves out
-        self._needed_everything = False
+        self.slicing = Slicing()
         self._had_a_quotient: set[bool] = set()
 
     def trials(self, claim: Claim, inquiry: Inquiry, assumptions: tuple[Assumption, ...]) -> Iterator[Trial]:
@@ -102,9 +117,8 @@ class Reducer(Explorer):
         return self
 
     def own(self, glance: bool) -> Exploration:
-        sliced = None
-        if self._cuts and not self._needed_everything:
-            sliced = self._own_slicer.without_the_rest(*min(self._cuts, key=self._cuts.__getitem__))
+        cut = self.slicing.widest
+        sliced = self._own_slicer.without_the_rest(*cut) if cut else None
         rounds = self._reduced(sliced, None if self._had_a_quotient == {False} else self._anything)
         return rounds.glance() if glance else rounds.full()
 
@@ -139,10 +153,10 @@ class Reducer(Explorer):
         if not comes_first and (not smaller or smaller.glance().space.stop):
             yield first
         if cut and sliced and smaller:
-            self._cuts[cut] = len(sliced.left_out)
+            self.slicing.cuts[cut] = len(sliced.left_out)
             yield from smaller
         elif not rounds.is_final:
-            self._needed_everything = True
+            self.slicing.needed_everything = True
             yield rounds.full()
 
     def _reduced(

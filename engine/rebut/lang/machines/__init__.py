@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 from rebut.lang.machines.charts import Machine, check_chart, is_comparison
 from rebut.lang.machines.context import invalid
@@ -25,11 +25,6 @@ __all__ = ["Machine", "Machines", "check_machines", "checked_comparison", "is_co
 class Machines:
     all: tuple[Machine, ...]
     comparisons: tuple[Comparison, ...] = ()
-    origin: tuple[Design, int] = (Design(()), 0)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process checks the declarations for itself."""
-        return check_machines, self.origin
 
     @property
     def names(self) -> list[str]:
@@ -64,9 +59,10 @@ def check_machines(design: Design, tick: int = 0) -> Machines:
         if isinstance(one, d.Machine | d.System) and declared.setdefault(one.name, one) is not one:
             errors.add(duplicate(one.name, one.span, declared[one.name].span))
     extensions: dict[str, list[d.Extension]] = {name: [] for name in declared}
+    holders = _holders(list(declared.values()))
     for extension in _extensions(declarations, list(declared), errors):
         with errors.collect():
-            extensions[_extended(extension.target, list(declared.values()))].append(extension)
+            extensions[_extended(extension.target, holders)].append(extension)
     machines, comparisons = [], []
     for name, one in declared.items():
         with errors.collect():
@@ -75,7 +71,12 @@ def check_machines(design: Design, tick: int = 0) -> Machines:
         with errors.collect():
             comparisons.append(checked_comparison(claim, holder, list(declared)))
     errors.raise_if_any()
-    return replace(_with_unique_ids(machines, comparisons), origin=(design, tick))
+    machines = [replace(one, again=partial(_machine, design, tick, one.name)) for one in machines]
+    return _with_unique_ids(machines, comparisons)
+
+
+def _machine(design: Design, tick: int, name: str) -> Machine:
+    return check_machines(design, tick).one(name)
 
 
 def _extensions(
@@ -98,14 +99,20 @@ def _extensions(
                 )
 
 
-def _extended(target: d.Path, declared: list[d.Machine | d.System]) -> str:
-    """The name of the machine or system that `target` is, or is a machine of."""
+def _holders(declared: list[d.Machine | d.System]) -> dict[str, str]:
+    """For each dotted name, the machine or system that it is, or is a machine of."""
     holders = {one.name: one.name for one in declared}
     for one in declared:
         holders |= {f"{one.name}.{m.name}": one.name for m in one.members if isinstance(m, d.Machine)}
+    return holders
+
+
+def _extended(target: d.Path, holders: dict[str, str]) -> str:
+    if str(target) in holders:
+        return holders[str(target)]
     found = [holder for name, holder in holders.items() if name.endswith(f".{target}")]
-    if str(target) in holders or len(found) == 1:
-        return holders.get(str(target)) or found[0]
+    if len(found) == 1:
+        return found[0]
     message = f"`{target}` names {'several machines' if found else 'no machine'}."
     raise Refusal.of("lang.unknown_name", message, target.span, did_you_mean(str(target), holders))
 

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import groupby
 from math import gcd
 
 from rebut.lang.machines.claims import check_assumption, check_claim
 from rebut.lang.machines.context import Context, invalid
 from rebut.lang.machines.definitions import define_members
 from rebut.lang.machines.expressions import condition, index_type, members
-from rebut.lang.machines.scopes import Family, Meaning, Scope, Work, duplicate
+from rebut.lang.machines.scopes import Family, Meaning, Scope, duplicate
 from rebut.lang.machines.signals import declare_events, declare_raised
 from rebut.lang.machines.states import check_states, declare_states
 from rebut.lang.machines.transitions import check_transitions, find_tick
+from rebut.lang.machines.work import Work
 from rebut.model import declarations as d
 from rebut.model import terms as t
 from rebut.model.chart import Assumption, Chart, Instance, State
@@ -32,6 +34,12 @@ class Machine:
     chart: Chart
     claims: tuple[Claim, ...]
     scope: Scope
+    again: Callable[[], "Machine"] | None = None
+
+    def __reduce__(self) -> tuple[Callable[[], "Machine"], tuple[()]]:
+        """Another process checks the declarations for itself."""
+        assert self.again
+        return self.again, ()
 
     @property
     def name(self) -> str:
@@ -79,10 +87,12 @@ def check_chart(
         scope.work_out_definitions()
         declare_events(Context(scope))
     chart.tick = gcd(find_tick(instances), tick)
-    for scope in instances:
-        declare_raised(Context(scope))
-        check_states(scope)
-        check_transitions(scope)
+    for _, alike in groupby(instances, lambda scope: scope.instance and scope.instance.element):
+        with work.errors.collect():
+            for scope in work.through(list(alike), declared.span):
+                declare_raised(Context(scope))
+                check_states(scope)
+                check_transitions(scope)
     claims = _check_statements_about(scopes)
     work.errors.raise_if_any()
     return Machine(chart, tuple(claims), top)
@@ -105,18 +115,22 @@ def _system_scope(outer: Scope, declared: d.System) -> Scope:
 
 def _instances(system: Scope, declared: d.Machine, name: str, given: dict[d.Parameter, Value]) -> Meaning:
     if len(given) == len(declared.parameters):
-        system.work.expand(1 + len(declared.members), declared.span)
+        system.work.expand(_size(declared), declared.span)
         system.inner.append(
             _instance_scope(system, declared, name, f"{system.chart.name}.{declared.name}", given)
         )
         return system.inner[-1]
     cx, parameter = Context(system), declared.parameters[len(given)]
     index = index_type(cx, parameter.type)
-    values = members(cx, index, parameter)
+    values = system.work.through(members(cx, index, parameter), parameter.span)
     return Family(
         index,
         tuple(_instances(system, declared, f"{name}[{one}]", {**given, parameter: one}) for one in values),
     )
+
+
+def _size(declared: d.Declaration) -> int:
+    return 1 + sum(map(_size, declared.members)) if isinstance(declared, d.Machine | d.State) else 1
 
 
 def _instance_scope(

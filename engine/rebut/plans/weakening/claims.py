@@ -7,7 +7,7 @@ claims say must imply that. It is not enough that both happen to hold.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from rebut.behaviour.claims import Results, check_claims
+from rebut.behaviour.claims import check_claims
 from rebut.lang.machines import Machine
 from rebut.lang.machines.claims import check_claim
 from rebut.lang.machines.context import Context
@@ -137,8 +137,7 @@ def _transplanted(pair: Pair, old: _Written) -> Claim | None:
 
 
 def _counterexample(pair: Pair, probe: Claim) -> Witness | None:
-    results = Results()
-    check_claims(pair.new, [replace(probe, known="")], (), pair.change.after.limits, results)
+    results = check_claims(pair.new, [replace(probe, known="")], (), pair.change.after.limits)
     return next((one.witness for one in results.findings if one.code == "claim.refuted"), None)
 
 
