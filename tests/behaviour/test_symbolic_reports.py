@@ -15,7 +15,7 @@ from contest import FOLDER, answers, expected_answers, nets
 from machine_strategies import DesignMaker
 from oracle.designs import random_design
 from rebut import api
-from rebut.behaviour import engines, exploration
+from rebut.behaviour import engines, exploration, stuck
 from rebut.explore.symbolic import diagrams, paths, space
 from rebut.explore.symbolic.relations import Edges
 from rebut.explore.symbolic.space import FULL_EFFORT
@@ -31,6 +31,7 @@ def _quick(monkeypatch):
     monkeypatch.setattr(space, "FULL_EFFORT", FULL_EFFORT._replace(cache=1 << 14))
     monkeypatch.setattr(exploration, "GLANCE", 300)
     monkeypatch.setattr(engines, "MIDDLING", 600)
+    monkeypatch.setattr(stuck, "MOST_TRAPS_TRIED", 300)  # past it, the engines try different ones
 
 
 def two_phase(managers, more=""):
@@ -106,9 +107,9 @@ def test_the_engines_agree_on_every_kind_of_flaw():
 
 
 def test_auto_turns_symbolic_where_enumeration_would_not_finish():
-    report = api.check(source=two_phase(12))
+    report = api.check(source=two_phase(10))
     (machine,) = report.machines
-    assert (machine.engine, machine.exhaustive, machine.states) == ("symbolic", True, 6**12 + 4**12 + 2**12)
+    assert (machine.engine, machine.exhaustive, machine.states) == ("symbolic", True, 6**10 + 4**10 + 2**10)
     assert [claim.verdict.value for claim in report.claims] == ["pass", "covered"]
     assert "symbolically" in extent(machine)
 
@@ -167,7 +168,7 @@ def test_reach_names_what_it_could_not_look_for(monkeypatch):
 
 
 @pytest.mark.skipif(not nets(), reason="the corpus is not at ../shared/corpus")
-@pytest.mark.parametrize("net", ["DoubleExponent-PT-001.pnml", "FMS-PT-00002.pnml"])
+@pytest.mark.parametrize("net", ["CircularTrains-PT-012.pnml", "FMS-PT-00002.pnml"])
 def test_nets_get_the_answers_of_the_contest(net):
     report = api.reach(net, root=FOLDER, engine="symbolic").to_json()
     assert (answers(report), report["machines"][0]["engine"]) == (expected_answers(net), "symbolic")

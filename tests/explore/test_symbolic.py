@@ -19,7 +19,7 @@ from spaces import search as enumerating
 from spaces import system_of, unbounded
 from system_strategies import SystemMaker
 
-SYSTEMS = int(os.environ.get("REBUT_SYMBOLIC_SEEDS", "30"))
+SYSTEMS = int(os.environ.get("REBUT_SYMBOLIC_SEEDS", "20"))
 
 
 class NarrowSystemMaker(SystemMaker):

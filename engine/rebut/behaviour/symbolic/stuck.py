@@ -93,16 +93,24 @@ def _suspect(machine: Machine, view: SymbolicView) -> Bdd:
 
 
 def _closed_sets(view: SymbolicView, suspect: Bdd) -> Iterator[Bdd]:
-    """The strong components of `suspect` that nothing leaves. Each is found by going down until one is."""
+    """The strong components of `suspect` that nothing leaves. It looks first in states that had none yet."""
+    exploration, untried = view.exploration, view.ways.reached
+    while (left := suspect & view.ways.reached).satisfiable():
+        members = _closed_set_below(view, left & untried if (left & untried).satisfiable() else left)
+        suspect &= ~view.ways_out.backward(members, suspect)
+        sample = exploration.some_of(members, 1)
+        untried &= ~_with_elements(exploration, stuck.state_elements(exploration.chart, sample))
+        if (members & view.ways.reached).satisfiable():
+            yield members
+
+
+def _closed_set_below(view: SymbolicView, below: Bdd) -> Bdd:
     encoding, exits = view.sets.encoding, view.ways_out
-    while (below := suspect & view.ways.reached).satisfiable():
-        while below.satisfiable():
-            one = encoding.only(encoding.one_of(view.ways.paths.nearest(below)))
-            onward = exits.forward(one, view.sets.diagrams.true)
-            below = onward & ~exits.backward(one, onward)
-        suspect &= ~exits.backward(onward, suspect)
-        if (onward & view.ways.reached).satisfiable():
-            yield onward
+    while True:
+        one = encoding.only(encoding.one_of(view.ways.paths.nearest(below)))
+        onward = exits.forward(one, view.sets.diagrams.true)
+        if not (below := onward & ~exits.backward(one, onward)).satisfiable():
+            return onward
 
 
 def _loses_a_step(view: SymbolicView, members: Bdd) -> bool:

@@ -10,6 +10,7 @@ from rebut.explore.symbolic.relations import Edges, Relation, Stage
 from rebut.explore.symbolic.space import SymbolicSpace
 from rebut.explore.symbolic.steps import Outcomes
 from rebut.explore.traces import Move, first_of, moves_from
+from rebut.model.marks import Mark
 from rebut.model.system import Configuration, Label
 
 WORK_FOR_A_SHORTEST_RUN = 5_000_000
@@ -128,7 +129,7 @@ def first_run(space: SymbolicSpace, here: Configuration, outcomes: Outcomes, run
 
 def _interpreted(space: SymbolicSpace, here: Configuration, outcomes: Outcomes, choices: list[int]) -> Move:
     """Goes straight to the choices, which may be too many to count up to."""
-    step, marks = outcomes.step, ()
+    step, marks = outcomes.step, tuple[Mark, ...]()
     if step is not space.system.start:
         # A step of the same rank that does nothing shows whether this one is allowed, or outranked.
         idle = replace(step, body=())
