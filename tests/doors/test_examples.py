@@ -1,12 +1,13 @@
-"""Runs every example in agent-prompts/, the README, docs/tools.md and docs/machines.md.
+"""Runs every example in agent-prompts/, the README and docs/.
 
 | Fence | Must |
 |---|---|
-| `rebut`, `rebut fail` | pass `check`, or fail it |
+| `rebut`, `rebut VERDICT` | pass `check`, or get that verdict |
 | `json TOOL` | pass, as that tool's arguments on the page's design |
 | `FORMAT oracle` | be permitted by the page's design, every trace of it |
 | `FORMAT NAME.SUFFIX` | be named by the page's design, which finds it as a file |
 | `console`, `python` | print what it shows, or run, from the checkout |
+| `sh` | give each `rebut` command only flags that it has |
 """
 
 import json
@@ -16,20 +17,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from typer.main import get_command
 
 from rebut import api
+from rebut.cli.commands import app
 from rebut_mcp.tools import TOOLS
 
 CHECKOUT = Path(__file__).parents[2]
 FOR_AGENTS = sorted(CHECKOUT.glob("agent-prompts/**/*.md"))
-PAGES = [
-    *FOR_AGENTS,
-    CHECKOUT / "docs/contracts.md",
-    CHECKOUT / "README.md",
-    CHECKOUT / "docs/tools.md",
-    CHECKOUT / "docs/machines.md",
-    CHECKOUT / "docs/unbounded.md",
-]
+NEED_A_PROJECT = ("tutorial.md", "imports.md")  # and so have tests of their own
+MANUAL = sorted(page for page in CHECKOUT.glob("docs/**/*.md") if page.name not in NEED_A_PROJECT)
+PAGES = [*FOR_AGENTS, CHECKOUT / "README.md", *MANUAL]
 
 
 class Block(NamedTuple):
@@ -107,6 +105,13 @@ def test_python_runs(block, monkeypatch):
     monkeypatch.chdir(CHECKOUT)
     assert "assert" in block.text
     exec(block.text, {})
+
+
+@examples(lambda block: block.language == "sh" and re.search("^rebut ", block.text, re.MULTILINE))
+def test_a_command_line_is_understood(block):
+    for line in re.findall(r"^rebut (.*)", block.text, re.MULTILINE):
+        name, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
+        assert get_command(app).commands[name].make_context(name, arguments).params
 
 
 def test_agents_are_shown_no_example_that_is_not_run():

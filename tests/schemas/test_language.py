@@ -75,7 +75,7 @@ def test_a_mistake_gets_one_error_that_says_what_to_write(text, said):
 def test_the_manuals_example_fails_as_it_says():
     design = (Path(__file__).parents[2] / "docs/schemas.md").read_text(encoding="utf-8").split("```")[1]
     (error,) = (
-        one for one in examined(design.removeprefix("rebut")).report.findings if one.severity == "error"
+        one for one in examined(design.removeprefix("rebut fail")).report.findings if one.severity == "error"
     )
     assert error.code == "schema.key.duplicate"
     assert [row["email"] for row in error.witness.values["after"]["users"]] == ["unknown"] * 2
