@@ -6,7 +6,8 @@ values of one type are equal exactly when their cells are.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
+from itertools import accumulate, chain, product
 from math import prod
 from typing import Any
 
@@ -38,6 +39,10 @@ class Int:
 @dataclass(frozen=True)
 class Enum:
     names: tuple[str, ...]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
 
     def __str__(self) -> str:
         return f"{{{', '.join(map(spell_name, self.names))}}}"
@@ -105,6 +110,13 @@ class Record:
 
     fields: tuple[tuple[str, "Type"], ...]
 
+    @cached_property
+    def places(self) -> dict[str, tuple["Type", slice]]:
+        """The type of each field, and the cells that hold it."""
+        ends = accumulate(width(type_) for _, type_ in self.fields)
+        pairs = zip(self.fields, ends, strict=True)
+        return {name: (type_, slice(end - width(type_), end)) for (name, type_), end in pairs}
+
     def __str__(self) -> str:
         return f"record {{ {', '.join(f'{spell_name(name)}: {type_}' for name, type_ in self.fields)} }}"
 
@@ -162,6 +174,15 @@ def width(type_: Type) -> int:
     return 1
 
 
+def depth(type_: Type) -> int:
+    match type_:
+        case Optional(element) | Array(_, element) | Set(element) | Queue(_, element):
+            return 1 + depth(element)
+        case Record(fields):
+            return 1 + max((depth(field) for _, field in fields), default=0)
+    return 0
+
+
 def count(type_: Type) -> int:
     """How many values a type has. Past 2^64 the answer is only "at least that"."""
     match type_:
@@ -174,9 +195,11 @@ def count(type_: Type) -> int:
         case Set(element):
             return int(2 ** min(count(element), 64))
         case Queue(capacity, element):
-            return min(sum(int(count(element) ** n) for n in range(min(capacity, 64) + 1)), _COUNTLESS)
+            if (items := count(element)) == 1:
+                return capacity + 1
+            return min(sum(int(items**n) for n in range(min(capacity, 64) + 1)), _COUNTLESS)
         case Record(fields):
-            return prod(count(field) for _, field in fields)
+            return min(prod(count(field) for _, field in fields), _COUNTLESS)
     ((low, high),) = ranges(type_)
     return max(high - low + 1, 0)
 
@@ -196,9 +219,9 @@ def members(type_: Type) -> Iterator[Cells]:
         case Queue(capacity, element):
             for length in range(capacity + 1):
                 for items in product(members(element), repeat=length):
-                    yield length, *sum(items, ()), *resting(element) * (capacity - length)
+                    yield length, *chain(*items), *resting(element) * (capacity - length)
         case Array() | Set() | Record():
-            yield from (sum(items, ()) for items in product(*map(members, components(type_))))
+            yield from (tuple(chain(*items)) for items in product(*map(members, components(type_))))
         case _:
             ((low, high),) = ranges(type_)
             yield from ((value,) for value in range(low, high + 1))

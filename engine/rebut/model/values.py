@@ -7,16 +7,27 @@ from functools import reduce
 from rebut.model import terms as t
 from rebut.model import types as ty
 from rebut.model.expressions import Expr
+from rebut.model.limits import MAX_DEPTH
 from rebut.model.marks import Halt
 from rebut.model.spelling import spell
 from rebut.model.terms import Const, Term
 from rebut.report.findings import Span
+from rebut.report.refusals import Refusal
 
 MAX_CELLS = 20_000
+MAX_TERMS = 10_000_000
 
 
 class Mismatch(Exception):
     """Types that do not fit together. The checker adds the place."""
+
+    def at(self, span: Span) -> Refusal:
+        return Refusal.of("lang.type", str(self), span)
+
+
+class TooLarge(Mismatch):
+    def at(self, span: Span) -> Refusal:
+        return Refusal.of("input.limit", str(self), span, "Use smaller ranges.")
 
 
 @dataclass(frozen=True)
@@ -77,6 +88,15 @@ def compose(type_: ty.Type, parts: Iterable[Value]) -> Value:
     return Value(type_, tuple(cell for part in parts for cell in part.cells))
 
 
+def bounded(type_: ty.Type) -> ty.Type:
+    """The type, if its values are small enough to lay out."""
+    if ty.depth(type_) > MAX_DEPTH:
+        raise TooLarge(f"This type is nested past the limit of {MAX_DEPTH} levels.")
+    if ty.width(type_) > MAX_CELLS:
+        raise TooLarge(f"A value of this type takes more than the limit of {MAX_CELLS:,} cells.")
+    return type_
+
+
 def members(type_: ty.Type) -> list[Value]:
     return [constant(type_, cells) for cells in ty.members(type_)]
 
@@ -88,10 +108,10 @@ def unify(a: ty.Type, b: ty.Type) -> ty.Type:
             return other
         case ty.Int() as x, ty.Int() as y:
             return ty.Int(min(x.low, y.low), max(x.high, y.high))
-        case ty.Enum(names), ty.Enum(others):
-            return ty.Enum(
-                tuple(dict.fromkeys(names + others if len(names) >= len(others) else others + names))
-            )
+        case ty.Enum() as x, ty.Enum() as y:
+            larger, smaller = (x, y) if len(x.names) >= len(y.names) else (y, x)
+            added = tuple(name for name in smaller.names if name not in larger.places)
+            return ty.Enum(larger.names + added) if added else larger
         case ty.Optional(element), ty.Optional(other):
             return ty.Optional(unify(element, other))
         case (ty.Optional(element), other) | (other, ty.Optional(element)):
@@ -118,7 +138,9 @@ def common_type(values: Iterable[Value]) -> ty.Type:
 
 def set_type(element: ty.Type) -> ty.Set:
     if ty.count(element) > MAX_CELLS:
-        raise Mismatch(f"A set of {element} could have over {MAX_CELLS:,} members, which is the limit.")
+        raise TooLarge(f"A set of {element} could have more than the limit of {MAX_CELLS:,} members.")
+    if ty.count(element) * ty.width(element) > MAX_TERMS:
+        raise TooLarge(f"The members of a set of {element} are past the limit of {MAX_TERMS:,} terms.")
     return ty.Set(element)
 
 
@@ -131,10 +153,8 @@ def coerce(value: Value, target: ty.Type, site: Site = _ALWAYS_FITS) -> Value:
             return constant(target, ty.resting(target))
         case ty.Int(), ty.Int() as range_:
             return Value(target, (_fit(value.term, range_, site),))
-        case ty.Enum(names), ty.Enum(allowed) if set(names) & set(allowed):
-            outside = t.Fail(site.error(f"must be one of {target}"))
-            places = [Const(allowed.index(name)) if name in allowed else outside for name in names]
-            return Value(target, (t.select(value.term, places),))
+        case ty.Enum(names), ty.Enum() as enum if any(name in enum.places for name in names):
+            return Value(target, (t.select(value.term, _renumbered(names, enum, site)),))
         case ty.Optional(), ty.Optional(element):
             there, inner = value.parts
             return compose(target, [there, _or_resting(there.term, coerce(inner, element, site))])
@@ -161,6 +181,13 @@ def coerce(value: Value, target: ty.Type, site: Site = _ALWAYS_FITS) -> Value:
     raise Mismatch(f"Expected {target}, but this is {_kind(value.type)}.")
 
 
+def _renumbered(names: Sequence[str], target: ty.Enum, site: Site) -> list[Term]:
+    known: dict[str, Term] = {name: Const(target.places[name]) for name in names if name in target.places}
+    if len(known) < len(names):
+        known = dict.fromkeys(names, t.Fail(site.error(f"must be one of {target}"))) | known
+    return [known[name] for name in names]
+
+
 def _kind(type_: ty.Type) -> str:
     return "a number" if isinstance(type_, ty.Int) else str(type_)
 
@@ -173,7 +200,9 @@ def fill(value: Value, target: ty.Type, site: Site) -> Value:
         is_scalar = not ty.components(value.type)
         if not isinstance(target, ty.Array) and not (isinstance(target, ty.Record) and is_scalar):
             raise
-    return compose(target, (fill(value, component, site) for component in ty.components(target)))
+    components = ty.components(target)
+    filled = {component: fill(value, component, site) for component in dict.fromkeys(components)}
+    return compose(target, (filled[component] for component in components))
 
 
 def _fit(term: Term, range_: ty.Int, site: Site) -> Term:
@@ -258,10 +287,8 @@ def equal(a: Value, b: Value) -> Term:
 
 def _require_overlap(a: ty.Type, b: ty.Type) -> None:
     match a, b:
-        case ty.Enum(names), ty.Enum(others) if (
-            min(len(names), len(others)) == 1 < max(len(names), len(others))
-        ):
-            if not set(names) & set(others):
+        case (ty.Enum((name,)), ty.Enum() as enum) | (ty.Enum() as enum, ty.Enum((name,))):
+            if len(enum.names) > 1 and name not in enum.places:
                 raise Mismatch(f"{a} and {b} have no value in common.")
         case (ty.Optional(element), other) | (other, ty.Optional(element)):
             _require_overlap(element, other)

@@ -10,7 +10,8 @@ from rebut.graph.elements import Element, Graph
 from rebut.lang.machines.context import Context, invalid, type_error
 from rebut.lang.machines.definitions import define_members
 from rebut.lang.machines.expressions import condition, constant, type_of, value
-from rebut.lang.machines.scopes import Meaning, Scope, Work
+from rebut.lang.machines.scopes import Meaning, Scope
+from rebut.lang.machines.work import Work
 from rebut.model import expressions as e
 from rebut.model import terms as t
 from rebut.model import types as ty

@@ -10,7 +10,8 @@ from rebut.graph.migrations.schemas import Column, Filling, Schema
 from rebut.lang.machines.context import Context, type_error, typed
 from rebut.lang.machines.definitions import define_members
 from rebut.lang.machines.expressions import condition, type_of, value
-from rebut.lang.machines.scopes import Scope, Work
+from rebut.lang.machines.scopes import Scope
+from rebut.lang.machines.work import Work
 from rebut.model import expressions as e
 from rebut.model import types as ty
 from rebut.model.chart import Chart

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from rebut.lang.machines.scopes import Scope
+from rebut.model import types as ty
 from rebut.model.chart import State, Watches
 from rebut.model.expressions import Expr, Node
 from rebut.model.programs import Memory
-from rebut.model.values import Mismatch, Site, Value
+from rebut.model.stores import allocate
+from rebut.model.values import MAX_CELLS, Mismatch, Site, Value
 from rebut.report.refusals import Refusal
 
 
@@ -48,6 +50,13 @@ class Context:
     def binding(self, name: str, value: Value) -> Self:
         return replace(self, bindings={**self.bindings, name: value})
 
+    def allocate(self, name: str, type_: ty.Type, node: Node) -> Value:
+        chart = self.scope.chart
+        if len(chart.memory.slots) + ty.width(type_) > MAX_CELLS:
+            message = f"A configuration of `{chart.name}` takes more than the limit of {MAX_CELLS:,} cells."
+            raise Refusal.of("input.limit", message, node.span)
+        return allocate(chart.memory, name, type_)
+
     def site(self, expr: Expr) -> Site:
         return Site(expr, expr.span)
 
@@ -66,4 +75,4 @@ def typed(node: Node) -> Iterator[None]:
     try:
         yield
     except Mismatch as mismatch:
-        raise type_error(str(mismatch), node) from None
+        raise mismatch.at(node.span) from None

@@ -14,9 +14,8 @@ from rebut.model import types as ty
 from rebut.model import values as v
 from rebut.model.marks import qualified
 from rebut.model.programs import Instruction
-from rebut.model.stores import allocate, arbitrary, store
+from rebut.model.stores import arbitrary, store
 from rebut.model.values import Value
-from rebut.report.refusals import Refusal
 
 
 def define_members(scope: Scope) -> None:
@@ -64,10 +63,7 @@ def _fitted(cx: Context, name: str, expr: e.Expr, type_: ty.Type) -> Value:
 def _variable(cx: Context, declared: d.Variable) -> Value:
     chart, name = cx.scope.chart, qualified(cx.scope.owner, declared.name)
     type_ = type_of(cx, declared.type)
-    if len(chart.memory.slots) + ty.width(type_) > v.MAX_CELLS:
-        message = f"A configuration of `{chart.name}` takes more than the limit of {v.MAX_CELLS:,} cells."
-        raise Refusal.of("input.limit", message, declared.span)
-    chart.variables[name] = variable = allocate(chart.memory, name, type_)
+    chart.variables[name] = variable = cx.allocate(name, type_, declared)
     if declared.ghost:
         chart.ghosts.add(name)
     with cx.scope.work.errors.collect():

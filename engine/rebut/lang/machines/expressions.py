@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from rebut.lang.machines import operators
 from rebut.lang.machines.context import Context, type_error, typed
 from rebut.lang.machines.names import BUILT_IN_TYPES, as_value, look_up, member_of, token_of
 from rebut.lang.machines.scopes import Family, Meaning, OneOf, Scope
+from rebut.lang.machines.work import MAX_EXPRESSION
 from rebut.model import expressions as e
 from rebut.model import terms as t
 from rebut.model import types as ty
@@ -31,9 +32,18 @@ def values(cx: Context, exprs: Sequence[e.Expr], expected: ty.Type | None = None
 
 def meaning(cx: Context, expr: e.Expr, expected: ty.Type | None = None) -> Meaning:
     try:
-        return _meaning(cx, expr, expected)
+        found = _meaning(cx, expr, expected)
     except v.Mismatch as mismatch:
-        raise type_error(str(mismatch), expr) from None
+        raise mismatch.at(expr.span) from None
+    if isinstance(found, Value) and not isinstance(expr, e.Name | e.Literal | e.Attribute):
+        cx.scope.work.build_expression(_size(found), expr.span)
+    return found
+
+
+def _size(found: Value) -> int:
+    """A term that is shared counts at each use, as it does for the engines."""
+    terms = (term for cell in found.cells for term in t.subterms(cell))
+    return len(list(islice(terms, MAX_EXPRESSION + 1)))
 
 
 def _meaning(cx: Context, expr: e.Expr, expected: ty.Type | None) -> Meaning:
@@ -86,7 +96,7 @@ def _indexed(cx: Context, expr: e.Index) -> Meaning:
 def _binary(cx: Context, operator: str, left: e.Expr, right: e.Expr, expected: ty.Type | None) -> Meaning:
     a, b = meaning(cx, left, expected), meaning(cx, right, expected)
     if isinstance(a, Fraction) or isinstance(b, Fraction):
-        return operators.decimal_arithmetic(operator, number(cx, left), number(cx, right))
+        return operators.decimal_arithmetic(operator, _as_number(a, left), _as_number(b, right))
     operands = (v.unwrap(as_value(side, expr), cx.site(expr)) for side, expr in ((a, left), (b, right)))
     return operators.arithmetic(operator, next(operands), next(operands), cx.site(right))
 
@@ -94,32 +104,41 @@ def _binary(cx: Context, operator: str, left: e.Expr, right: e.Expr, expected: t
 def _collection(cx: Context, expr: e.Expr, expected: ty.Type | None) -> Value:
     match expr:
         case e.SetLiteral() | e.Comprehension(brackets="{}"):
-            return v.set_of(elements(cx, expr, expected))
+            found = elements(cx, expr, expected)
+            possible = ty.width(v.set_type(v.common_type(item for item, _ in found)))
+            varying = sum(item.constant is None for item, _ in found)
+            cx.scope.work.build_expression(varying * possible, expr.span)
+            return v.set_of(found)
         case e.RecordLiteral(fields):
             names, exprs = zip(*sorted(fields, key=lambda field: field[0]), strict=True)
             parts = values(cx, exprs, expected)
-            return v.compose(ty.Record(tuple(zip(names, (part.type for part in parts), strict=True))), parts)
+            record = ty.Record(tuple(zip(names, (part.type for part in parts), strict=True)))
+            return v.compose(v.bounded(record), parts)
         case e.ListLiteral() | e.Comprehension(brackets="[]"):
             found = elements(cx, expr, expected)
             if any(there != t.TRUE for _, there in found):
                 raise type_error("The length of a list must be constant.", expr)
             element = v.common_type(item for item, _ in found)
+            queue = v.bounded(ty.Queue(len(found), element))
             parts = [v.integer(t.Const(len(found))), *(v.coerce(item, element) for item, _ in found)]
-            return v.compose(ty.Queue(len(found), element), parts)
+            return v.compose(queue, parts)
     raise type_error("A generator goes inside `all`, `any`, `sum`, `min`, `max` or `len`.", expr)
 
 
 def _comparison(cx: Context, expr: e.Compare) -> Term:
-    links = zip(expr.operators, pairwise(expr.operands), strict=True)
-    return t.conjoin([_link(cx, operator, left, right) for operator, (left, right) in links])
+    links, last = [], None
+    for operator, (left, right) in zip(expr.operators, pairwise(expr.operands), strict=True):
+        first = value(cx, left) if last is None or isinstance(left, e.Name) else last
+        if operator in ("in", "not in"):
+            found, last = _membership(cx, left, first, right), None
+            links.append(found if operator == "in" else t.negate(found))
+        else:
+            last = value(cx, right, first.type)
+            links.append(_link(cx, operator, left, first, right, last))
+    return t.conjoin(links)
 
 
-def _link(cx: Context, operator: str, left: e.Expr, right: e.Expr) -> Term:
-    if operator in ("in", "not in"):
-        found = _membership(cx, left, right)
-        return found if operator == "in" else t.negate(found)
-    a = value(cx, left)
-    b = value(cx, right, a.type)
+def _link(cx: Context, operator: str, left: e.Expr, a: Value, right: e.Expr, b: Value) -> Term:
     if isinstance(left, e.Name) and isinstance(a.type, ty.Bool):
         a = value(cx, left, b.type)  # it may be an enum's value that shares its name with a state
     if operator not in ("==", "!="):
@@ -127,15 +146,15 @@ def _link(cx: Context, operator: str, left: e.Expr, right: e.Expr) -> Term:
     return operators.compare(operator, a, b)
 
 
-def _membership(cx: Context, left: e.Expr, right: e.Expr) -> Term:
-    item = value(cx, left)
+def _membership(cx: Context, left: e.Expr, item: Value, right: e.Expr) -> Term:
     if isinstance(right, e.Binary) and right.operator == "..":
         low, high = values(cx, [right.left, right.right])
         item = v.unwrap(item, cx.site(left))
         return t.conjoin([operators.compare("<=", low, item), operators.compare("<=", item, high)])
     candidates = elements(cx, right, item.type)
     container = v.common_type(candidate for candidate, _ in candidates)
-    item = value(cx, left, container)
+    if not isinstance(container, ty.Bool | ty.Int):
+        item = value(cx, left, container)
     if isinstance(right, e.SetLiteral | e.ListLiteral):
         return t.disjoin([v.equal(item, candidate) for candidate, _ in candidates])
     both = v.unify(container, item.type)
@@ -241,10 +260,10 @@ def _elements(cx: Context, expr: e.Expr, expected: ty.Type | None) -> list[tuple
     match expr:
         case e.Comprehension(element, clauses, brackets):
             found = [(value(inner, element, expected), there) for inner, there in bound_by(cx, clauses)]
-            return _distinct(found) if brackets == "{}" else found
+            return _distinct(cx, found, expr) if brackets == "{}" else found
         case e.SetLiteral(items) | e.ListLiteral(items):
             found = [(item, t.TRUE) for item in values(cx, items, expected)]
-            return _distinct(found) if isinstance(expr, e.SetLiteral) else found
+            return _distinct(cx, found, expr) if isinstance(expr, e.SetLiteral) else found
         case e.Binary("..", left, right):
             low, high = (operators.as_integer(end) for end in values(cx, [left, right]))
             span = ty.Int(t.interval(low)[0], t.interval(high)[1])
@@ -265,12 +284,13 @@ def _elements(cx: Context, expr: e.Expr, expected: ty.Type | None) -> list[tuple
     return v.items(v.unwrap(as_value(source, expr), cx.site(expr)))
 
 
-def _distinct(found: list[tuple[Value, Term]]) -> list[tuple[Value, Term]]:
+def _distinct(cx: Context, found: list[tuple[Value, Term]], node: e.Node) -> list[tuple[Value, Term]]:
     """Each item counts only where no earlier one equals it."""
     element = v.common_type(item for item, _ in found)
     items = [(v.coerce(item, element), there) for item, there in found]
     if len({item.constant for item, _ in items} - {None}) == len(items):
         return found
+    cx.scope.work.build_expression(len(items) ** 2, node.span)
     return [
         (
             item,
@@ -280,10 +300,15 @@ def _distinct(found: list[tuple[Value, Term]]) -> list[tuple[Value, Term]]:
     ]
 
 
-def members(cx: Context, type_: ty.Type, node: e.Node) -> list[Value]:
+def listable(type_: ty.Type, node: e.Node) -> ty.Type:
     if ty.count(type_) > v.MAX_CELLS:
         message = f"Cannot go through {type_}: the limit is {v.MAX_CELLS:,} values."
         raise Refusal.of("input.limit", message, node.span, "Use a smaller range.")
+    return type_
+
+
+def members(cx: Context, type_: ty.Type, node: e.Node) -> list[Value]:
+    cx.scope.work.build(ty.count(listable(type_, node)) * ty.width(type_), node.span)
     return v.members(type_)
 
 
@@ -310,9 +335,12 @@ def natural(cx: Context, expr: e.Expr) -> int:
 
 def number(cx: Context, expr: e.Expr) -> Fraction:
     """A constant that is not negative, and need not be whole."""
-    found = meaning(cx, expr)
+    return _as_number(meaning(cx, expr), expr)
+
+
+def _as_number(found: Meaning, expr: e.Expr) -> Fraction:
     if not isinstance(found, Fraction):
-        found = Fraction(_whole(cx, expr))
+        found = Fraction(_whole(as_value(found, expr), expr))
     if found < 0:
         raise type_error(f"`{spell(expr)}` must not be negative.", expr)
     return found
@@ -328,23 +356,19 @@ def milliseconds(cx: Context, expr: e.Expr) -> int:
         and found.constant[0] >= 0
     ):
         return found.constant[0]
-    if (total := number(cx, expr) * 1000).denominator != 1:
+    if (total := _as_number(found, expr) * 1000).denominator != 1:
         raise type_error("A duration is a whole number of milliseconds.", expr)
     return int(total)
 
 
-def _whole(cx: Context, expr: e.Expr) -> int:
+def _whole(found: Value, expr: e.Expr) -> int:
     with typed(expr):
-        return t.interval(operators.as_integer(constant(cx, expr)))[0]
+        return t.interval(operators.as_integer(require_constant(found, expr)))[0]
 
 
 def type_of(cx: Context, expr: e.Expr) -> ty.Type:
     with typed(expr):
-        type_ = _type_of(cx, expr)
-    if ty.width(type_) > v.MAX_CELLS:
-        message = f"A value of this type takes more than the limit of {v.MAX_CELLS:,} cells."
-        raise Refusal.of("input.limit", message, expr.span, "Use smaller ranges.")
-    return type_
+        return v.bounded(_type_of(cx, expr))
 
 
 def index_type(cx: Context, expr: e.Expr) -> ty.Type:
@@ -356,7 +380,7 @@ def index_type(cx: Context, expr: e.Expr) -> ty.Type:
 def _type_of(cx: Context, expr: e.Expr) -> ty.Type:
     match expr:
         case e.Binary("..", left, right):
-            if (low := _whole(cx, left)) > (high := _whole(cx, right)):
+            if (low := _whole(value(cx, left), left)) > (high := _whole(value(cx, right), right)):
                 raise type_error(f"The range {low}..{high} is empty.", expr)
             return ty.Int(low, high)
         case e.Name("bool" | "int" as name, quoted=False):

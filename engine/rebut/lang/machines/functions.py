@@ -77,7 +77,7 @@ def _power(cx: Context, expr: e.Call) -> Value:
     base, exponent = (as_integer(v.unwrap(one, cx.site(expr))) for one in values(cx, expr.arguments))
     highest = max(t.interval(exponent)[1], 0)
     if highest > MOST_EXPONENT:
-        raise type_error(f"An exponent is at most {MOST_EXPONENT}.", expr, "Give it a smaller range.")
+        raise v.TooLarge(f"This exponent can be past the limit of {MOST_EXPONENT}.")
     cx.scope.work.expand(highest * highest * len(list(t.subterms(base))), expr.span)
     powers = [t.fold("*", [base] * count) if count else t.Const(1) for count in range(highest + 1)]
     position = t.within(exponent, 0, highest, cx.site(expr).error("has a negative exponent"))

@@ -5,7 +5,7 @@ from rebut.lang.machines.expressions import constant, meaning
 from rebut.lang.machines.scopes import Family, Meaning, OneOf, Scope
 from rebut.model import expressions as e
 from rebut.model.chart import Channel, Happening
-from rebut.model.marks import Fired, call_name, qualified
+from rebut.model.marks import call_name, qualified
 from rebut.model.spelling import spell
 from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
@@ -23,11 +23,13 @@ def happening(cx: Context, expr: e.Expr, kind: str) -> Happening:
     subject, arguments = (expr.function, expr.arguments) if isinstance(expr, e.Call) else (expr, ())
     shown = tuple(str(constant(cx, argument)) for argument in arguments)
     name, scopes = _where(cx, subject)
-    found = [one for scope in scopes if (one := _offered(scope, kind).get(name))]
+    found = [one for scope in scopes if (one := _offered(scope, kind, name))]
     if isinstance(subject, e.Index) and isinstance(channel := meaning(cx, subject), Channel):
         return Happening(channel.name, frozenset([channel.signal]))
     if not found:
-        fix = did_you_mean(name, {name for scope in scopes for name in _offered(scope, kind)})
+        fix = did_you_mean(
+            name, (name for scope in scopes for name in _names(scope) if _offered(scope, kind, name))
+        )
         raise Refusal.of(
             "lang.unknown_name", f"There is no {_SOUGHT[kind]} `{spell(subject)}`.", expr.span, fix
         )
@@ -59,23 +61,17 @@ def _instances(found: Meaning, expr: e.Expr) -> list[Scope]:
     return [found]
 
 
-def _offered(scope: Scope, kind: str) -> dict[str, Happening]:
+def _offered(scope: Scope, kind: str, name: str) -> Happening | None:
     """Where an event and a transition share a name, the event is meant."""
-    offered: dict[str, Happening] = {}
-    if kind in ("transition", "step") and scope.instance:
-        marks: dict[str, set[Fired]] = {}
-        for transition in scope.instance.transitions:
-            marks.setdefault(transition.mark.transition, set()).add(transition.mark)
-        for name, fired in marks.items():
-            offered[name] = Happening(qualified(scope.owner, name), fired=frozenset(fired))
-    if kind in ("event", "step"):
-        own = [channel.signal for channel in scope.chart.channels if scope.defines(channel.signal.name)]
-        for name in {signal.name for signal in own if signal.owner == scope.owner}:
-            signals = frozenset(
-                signal for signal in own if (signal.owner, signal.name) == (scope.owner, name)
-            )
-            offered[name] = Happening(qualified(scope.owner, name), signals)
-    for name, event in scope.events.items():
-        if kind in ("event", "step") or kind == event.kind == "fault":
-            offered[name] = Happening(qualified(scope.owner, name), frozenset(s for s, _ in event.signals))
-    return offered
+    full_name, is_signal = qualified(scope.owner, name), kind in ("event", "step")
+    if (event := scope.events.get(name)) and (is_signal or kind == event.kind == "fault"):
+        return Happening(full_name, frozenset(signal for signal, _ in event.signals))
+    if is_signal and name in scope.channels:
+        return Happening(full_name, frozenset(scope.channels[name]))
+    if kind in ("transition", "step") and name in scope.marks:
+        return Happening(full_name, fired=frozenset(scope.marks[name]))
+    return None
+
+
+def _names(scope: Scope) -> list[str]:
+    return [*scope.events, *scope.channels, *scope.marks]

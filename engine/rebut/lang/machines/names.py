@@ -53,8 +53,8 @@ def look_up(cx: Context, name: e.Name, expected: ty.Type | None) -> Meaning:
 
 def _holds_name(type_: ty.Type | None, name: str) -> bool:
     match type_:
-        case ty.Enum(names):
-            return name in names
+        case ty.Enum():
+            return name in type_.places
         case ty.Optional(element) | ty.Array(_, element) | ty.Set(element) | ty.Queue(_, element):
             return _holds_name(element, name)
     return False
@@ -65,7 +65,7 @@ def _suggestion(cx: Context, text: str) -> str:
         return cx.hints[text]
     if any(text in scope.events for scope in cx.scope.outwards()):
         return f"An event is not a condition. A claim can use `received({text})`, or `occurred` of a fault."
-    if cx.scope.instance and any(one.mark.transition == text for one in cx.scope.instance.transitions):
+    if text in cx.scope.marks:
         return f"A transition is not a condition. In a claim, write `fired({text})`."
     siblings = [inner for scope in cx.scope.outwards() for inner in scope.inner]
     if owner := next((scope.owner for scope in siblings if text in scope.names()), None):
@@ -98,16 +98,15 @@ def member_of(cx: Context, base: Meaning, expr: e.Attribute) -> Meaning:
                 return inside[name]
             candidates = [child.path[-1] for child in base.children]
         case ty.Enum(names):
-            if name in names:
-                return v.constant(base, [names.index(name)])
+            if name in base.places:
+                return v.constant(base, [base.places[name]])
             candidates = list(names)
         case _:
             record = v.unwrap(as_value(base, expr.base), cx.site(expr.base))
-            candidates = (
-                [field for field, _ in record.type.fields] if isinstance(record.type, ty.Record) else []
-            )
-            if name in candidates:
-                return record.parts[candidates.index(name)]
+            fields = record.type.places if isinstance(record.type, ty.Record) else {}
+            if name in fields:
+                return Value(fields[name][0], record.cells[fields[name][1]])
+            candidates = list(fields)
     message = f"`{spell(expr.base)}` has no `{name}`."
     raise Refusal.of("lang.unknown_name", message, expr.span, did_you_mean(name, candidates))
 

@@ -8,6 +8,8 @@ from rebut.model import values as v
 from rebut.model.terms import Term
 from rebut.model.values import Mismatch, Site, Value
 
+MAX_DECIMAL_DIGITS = 100
+
 
 def as_integer(value: Value) -> Term:
     """A truth counts as 0 or 1, as in Python."""
@@ -48,7 +50,10 @@ def _duration(operator: str, a: Value, b: Value, divisor: Site) -> Value:
 def decimal_arithmetic(operator: str, a: Fraction, b: Fraction) -> Fraction:
     if operator not in ("+", "-", "*"):
         raise Mismatch("Decimals can be added, subtracted and multiplied.")
-    return a * b if operator == "*" else a + b if operator == "+" else a - b
+    result = a * b if operator == "*" else a + b if operator == "+" else a - b
+    if max(abs(result.numerator), result.denominator) >= 10**MAX_DECIMAL_DIGITS:
+        raise v.TooLarge(f"This decimal grows past the limit of {MAX_DECIMAL_DIGITS} digits.")
+    return result
 
 
 def compare(operator: str, a: Value, b: Value) -> Term:

@@ -1,24 +1,21 @@
 """What names mean in a design, in a system and in one instance of a machine."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TypeVar
 
+from rebut.lang.machines.work import Work
 from rebut.model import types as ty
 from rebut.model.chart import Channel, Chart, History, Instance, State
 from rebut.model.declarations import Declaration, Path
-from rebut.model.marks import qualified
+from rebut.model.limits import check_chain
+from rebut.model.marks import Fired, qualified
 from rebut.model.system import Signal
 from rebut.model.terms import Term
 from rebut.model.values import Value
 from rebut.report.findings import Span
-from rebut.report.refusals import Errors, Refusal
+from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean, listing
-
-MAX_EXPANSION = 200_000
-
-Case = TypeVar("Case")
 
 
 @dataclass(frozen=True)
@@ -46,30 +43,6 @@ class EventFamily:
     signals: tuple[tuple[Signal, tuple[Value, ...]], ...]
 
 
-@dataclass
-class Work:
-    """What the checks of one machine share: its errors, and how far its loops have been unrolled."""
-
-    errors: Errors = field(default_factory=Errors)
-    expanded: int = 0
-
-    def expand(self, cases: int, span: Span) -> None:
-        self.expanded += cases
-        if self.expanded > MAX_EXPANSION:
-            if self.expanded - cases > MAX_EXPANSION:
-                raise Refusal
-            message = f"Parameters, loops and quantifiers expand past the limit of {MAX_EXPANSION:,} cases."
-            raise Refusal.of("input.limit", message, span, "Use smaller ranges.")
-
-    def through(self, cases: Sequence[Case], span: Span) -> Iterator[Case]:
-        """Refuses as soon as the loops inside the first cases show that all of them would be too many."""
-        before = self.expanded
-        for done, case in enumerate(cases, 1):
-            yield case
-            if (foreseen := (self.expanded - before) * len(cases) // done) > 2 * MAX_EXPANSION:
-                self.expand(foreseen, span)
-
-
 @dataclass(eq=False)
 class Scope:
     """A definition is worked out when it is first used, so the order of declarations does not matter."""
@@ -81,9 +54,13 @@ class Scope:
     members: list[tuple[Declaration, State | None]] = field(default_factory=list)
     inner: list["Scope"] = field(default_factory=list)
     events: dict[str, EventFamily] = field(default_factory=dict)
+    channels: dict[str, list[Signal]] = field(default_factory=dict)
+    marks: dict[str, list[Fired]] = field(default_factory=dict)
     enum_names: set[str] = field(default_factory=set)
     places: set[str] = field(default_factory=set)
     states: dict[str, list[State | History]] = field(default_factory=dict)
+    _by_path: dict[tuple[str, ...], State | History] = field(default_factory=dict)
+    _by_ending: dict[tuple[str, ...], list[State | History]] = field(default_factory=dict)
     _definitions: dict[str, tuple[Span, Callable[[], "Meaning"]]] = field(default_factory=dict)
     _meanings: dict[str, "Meaning | None"] = field(default_factory=dict)
     _in_progress: list[str] = field(default_factory=list)
@@ -117,6 +94,7 @@ class Scope:
             self._in_progress.append(name)
             self._meanings[name] = None
             with self.work.errors.collect():
+                check_chain(len(self._in_progress), "definitions", span, "Declare each before its use.")
                 self._meanings[name] = definition()
             self._in_progress.pop()
         if (meaning := self._meanings[name]) is None:
@@ -136,22 +114,22 @@ class Scope:
         near = [name for scope in self.outwards() for name in (*scope.names(), *scope.enum_names)]
         return near + [qualified(scope.owner, name) for scope in self.inner for name in scope.names()]
 
+    def add_state(self, state: State | History) -> None:
+        self.states.setdefault(state.path[-1], []).append(state)
+        self._by_path[state.path] = state
+        for start in range(len(state.path)):
+            self._by_ending.setdefault(state.path[start:], []).append(state)
+
     def find_state(self, path: Path, near: State | None) -> State | History:
         """The state that `path` ends the id of. Of several, the one nearest to `near` is meant."""
-        *_, name = path.parts
-        matches = [
-            state for state in self.states.get(name, []) if state.path[-len(path.parts) :] == path.parts
-        ]
-        if not matches:
-            dotted = (".".join(state.path) for states in self.states.values() for state in states)
-            fix = did_you_mean(str(path), dotted if len(path.parts) > 1 else self.states)
+        if not (matches := self._by_ending.get(path.parts)):
+            fix = did_you_mean(str(path), map(".".join, self._by_path) if path.parts[1:] else self.states)
             raise Refusal.of(
                 "lang.unknown_name", f"There is no state `{path}`.", path.span, fix or f"Add `state {path}`."
             )
         for base in (near, *near.ancestors()) if near else ():
-            for state in matches:
-                if state.path == base.path + path.parts:
-                    return state
+            if state := self._by_path.get(base.path + path.parts):
+                return state
         if len(matches) > 1:
             fix = f"Write {listing(('`' + '.'.join(state.path) + '`' for state in matches), 'or')}."
             raise Refusal.of("lang.unknown_name", f"`{path}` names more than one state.", path.span, fix)

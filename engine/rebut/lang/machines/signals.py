@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from math import prod
 
 from rebut.lang.machines.context import Context, invalid, type_error, typed
-from rebut.lang.machines.expressions import index_type, meaning, members, natural, type_of, value
+from rebut.lang.machines.expressions import index_type, listable, meaning, members, natural, type_of, value
 from rebut.lang.machines.scopes import EventFamily, Family, Meaning, OneOf, duplicate
 from rebut.model import declarations as d
 from rebut.model import expressions as e
@@ -34,12 +35,11 @@ def applied(expr: e.Expr) -> tuple[e.Expr, tuple[e.Expr, ...]]:
 
 def combinations(cx: Context, parameters: Sequence[d.Parameter]) -> list[tuple[Value, ...]]:
     """Every way to give the parameters values."""
-    choices, total = [], 1
-    for parameter in parameters:
-        choices.append(members(cx, type_of(cx, parameter.type), parameter))
-        total *= len(choices[-1])
-    cx.scope.work.expand(total, parameters[0].span if parameters else cx.scope.chart.span)
-    return list(product(*choices))
+    types = [listable(type_of(cx, parameter.type), parameter) for parameter in parameters]
+    cx.scope.work.expand(
+        prod(map(ty.count, types)), parameters[0].span if parameters else cx.scope.chart.span
+    )
+    return list(product(*(members(cx, *pair) for pair in zip(types, parameters, strict=True))))
 
 
 def declare_events(cx: Context) -> None:
@@ -110,7 +110,7 @@ def _completion(cx: Context, trigger: e.Expr) -> Signal | None:
             if not (
                 instance
                 and isinstance(state, State)
-                and state in instance.root.descendants()
+                and instance.root in state.ancestors()
                 and state.children
             ):
                 raise type_error("`done` takes a state of this machine that has states inside it.", operand)
@@ -127,8 +127,9 @@ def declare_channel(cx: Context, channel: d.Channel) -> Meaning:
         signal = Signal(channel.name, cx.scope.owner, tuple(map(str, index)))
         name = signal.family + "".join(f"[{value}]" for value in index)
         declared = Channel(
-            signal, allocate(cx.memory, name, type_), scratch(cx.memory, type_.element), channel.properties
+            signal, cx.allocate(name, type_, channel), scratch(cx.memory, type_.element), channel.properties
         )
+        cx.scope.channels.setdefault(channel.name, []).append(signal)
         cx.scope.chart.channels.append(declared)
         cx.scope.chart.variables[name] = declared.queue
         return declared

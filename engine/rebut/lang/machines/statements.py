@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rebut.lang.machines.context import Context, invalid, type_error, typed
-from rebut.lang.machines.expressions import bound_by, condition, elements, meaning, type_of, value
+from rebut.lang.machines.expressions import bound_by, condition, elements, listable, meaning, type_of, value
 from rebut.lang.machines.names import as_value
 from rebut.lang.machines.operators import arithmetic
 from rebut.lang.machines.scopes import Meaning, OneOf
@@ -61,6 +61,7 @@ def _statement(cx: Context, statement: d.Statement) -> Program:
         case _:
             fix = "Write an assignment, `if`, `for`, `choose`, `raise`, `send`, or a call such as `s.add(v)`."
             raise invalid("This statement does nothing.", statement, fix)
+    cx.scope.work.build(len(program), statement.span)
     _keep_ghosts_apart(cx, terms_of(program), program, statement)
     return program
 
@@ -109,9 +110,7 @@ def _choose(cx: Context, choice: d.Choose, program: list[Instruction]) -> Contex
         raise invalid(f"`choose` makes a new name, and would hide the variable `{choice.name}`.", choice, fix)
     picks: list[Instruction] = []
     if type_ := _as_type(cx, choice.source):
-        if ty.count(type_) > v.MAX_CELLS:
-            raise Refusal.of("input.limit", f"`choose` takes at most {v.MAX_CELLS:,} values.", choice.span)
-        chosen = snapshot(cx.memory, arbitrary(cx.memory, type_, picks), picks)
+        chosen = snapshot(cx.memory, arbitrary(cx.memory, listable(type_, choice), picks), picks)
     elif cases := list(bound_by(cx, [e.Clause(choice.name, choice.source, span=choice.span)])):
         place = arbitrary(cx.memory, ty.Int(0, len(cases) - 1), picks).term
         picks.append(Assume(t.select(place, [there for _, there in cases])))
@@ -231,7 +230,7 @@ def _send(cx: Context, expr: e.Expr) -> Program:
         if isinstance(target, OneOf):
             place = cx.memory.freeze(target.position, program)
             arms = (when(t.apply("==", place, n), send_to(member)) for n, member in enumerate(target.members))
-            return sum(arms, ())
+            return tuple(instruction for arm in arms for instruction in arm)
         if not isinstance(target, Channel):
             as_value(target, subject)
             raise type_error(f"`{spell(subject)}` is not a channel.", subject)

@@ -9,6 +9,7 @@ from rebut.lang.machines.scopes import Scope, duplicate
 from rebut.lang.machines.statements import body
 from rebut.model import declarations as d
 from rebut.model.chart import Entrance, History, State
+from rebut.model.limits import MAX_DEPTH, too_deep
 from rebut.model.marks import qualified
 from rebut.model.spelling import spell_name
 from rebut.report.refusals import Refusal
@@ -33,6 +34,8 @@ def _declare_inside(scope: Scope, parent: State, members: Sequence[d.Declaration
         if isinstance(member, d.State | d.History) and declared.setdefault(member.name, member) is not member:
             scope.work.errors.add(duplicate(member.name, member.span, declared[member.name].span))
     children = [member for member in declared.values() if isinstance(member, d.State)]
+    if children and len(parent.path) == MAX_DEPTH:
+        raise too_deep(children[0].span)
     assert scope.instance
     memory, variable = scope.chart.memory, scope.instance.states_variable
     shared = memory.slot(variable, 0, len(children)) if children and not parent.parallel else None
@@ -48,7 +51,7 @@ def _declare_inside(scope: Scope, parent: State, members: Sequence[d.Declaration
             idle="idle" in child.markers,
         )
         parent.children.append(state)
-        scope.states.setdefault(child.name, []).append(state)
+        scope.add_state(state)
         _declare_inside(scope, state, child.members)
     for member in declared.values():
         if isinstance(member, d.History):
@@ -62,7 +65,7 @@ def _declare_history(scope: Scope, parent: State, declared: d.History) -> None:
             name = qualified(scope.owner, f"history {declared.name}")
             history.copies[state.slot] = scope.chart.memory.slot(name, 0, state.slot.high)
     parent.histories.append(history)
-    scope.states.setdefault(declared.name, []).append(history)
+    scope.add_state(history)
 
 
 def check_states(scope: Scope) -> None:

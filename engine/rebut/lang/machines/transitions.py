@@ -57,7 +57,9 @@ def check_transitions(scope: Scope) -> None:
         with scope.work.errors.collect():
             if transition.name and named.setdefault(transition.name, transition.span) is not transition.span:
                 raise duplicate(transition.name, transition.span, named[transition.name])
-            scope.instance.transitions += _expand(Context(scope, state), transition, ids)
+            for one in _expand(Context(scope, state), transition, ids):
+                scope.instance.transitions.append(one)
+                scope.marks.setdefault(one.mark.transition, []).append(one.mark)
 
 
 def _expand(cx: Context, declared: d.Transition, ids: list[str]) -> Iterator[Transition]:
@@ -71,14 +73,15 @@ def _expand(cx: Context, declared: d.Transition, ids: list[str]) -> Iterator[Tra
         destinations = targets(cx, declared.targets)
     if destinations:
         cx.scope.chart.written.add(instance.states_variable)
-    for (source, id_), arguments in product(
-        zip(sources, ids, strict=False), combinations(cx, declared.parameters)
-    ):
+    work, choices = cx.scope.work, combinations(cx, declared.parameters)
+    work.expand((len(sources) - 1) * len(choices), declared.span)
+    cases = list(product(zip(sources, ids, strict=False), choices))
+    for (source, id_), arguments in work.through(cases, declared.span):
         names = (parameter.name for parameter in declared.parameters)
         outer = replace(cx, bindings=dict(zip(names, arguments, strict=True)))
         mark = Fired(id_, instance.name, tuple(map(str, arguments)))
         timer = _timer(cx, declared, source, str(mark))
-        for signal, inner, fits in _triggers(outer, declared):
+        for signal, inner, fits in work.through(_triggers(outer, declared), declared.span):
             guard = ALWAYS
             with errors.collect():
                 guard = _guard(inner, declared, fits)

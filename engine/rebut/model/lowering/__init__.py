@@ -24,25 +24,29 @@ def lower(chart: Chart, skip_ticks: bool = True) -> TransitionSystem:
         entering = Statechart(chart.memory, instance).enter(instance.root, ())
         chart.open_at_start |= _left_open(entering) & chart.variables.keys()
         start += entering
+    naming: dict[str, list[Instance]] = {}
+    for instance in chart.instances:
+        for family in instance.families_named:
+            naming.setdefault(family, []).append(instance)
     steps = [
         *(step for instance in chart.instances for step in _own_steps(chart, instance)),
         *channel_steps(chart),
-        *(step for stimulus in chart.stimuli for step in _stimulus_steps(chart, stimulus)),
+        *(step for stimulus in chart.stimuli for step in _stimulus_steps(chart, stimulus, naming)),
         *timer_steps(chart, skip_ticks),
     ]
-    possible = (_after_raised(chart, step) for step in steps if step.body[:1] != (Assume(t.FALSE),))
+    empty = t.conjoin(t.apply("==", one.raised.term, 0) for one in chart.instances if one.raised)
+    possible = (_after_raised(step, empty) for step in steps if step.body[:1] != (Assume(t.FALSE),))
     system = TransitionSystem(
         tuple(chart.memory.slots), Step("start", start), tuple(sorted(possible, key=lambda step: step.rank))
     )
     return watched(system, chart.watches)
 
 
-def _after_raised(chart: Chart, step: Step) -> Step:
+def _after_raised(step: Step, queues_empty: t.Term) -> Step:
     """A raised event is taken or dropped, so it surely comes first even where both are doubtful."""
-    empty = [t.apply("==", instance.raised.term, 0) for instance in chart.instances if instance.raised]
-    if step.is_hurried or not empty:
+    if step.is_hurried or queues_empty == t.TRUE:
         return step
-    return replace(step, body=(Assume(t.conjoin(empty)), *step.body))
+    return replace(step, body=(Assume(queues_empty), *step.body))
 
 
 def _left_open(program: Program) -> set[str]:
@@ -90,16 +94,16 @@ def _raised_steps(chart: Chart, instance: Instance) -> Iterator[Step]:
         yield Step(f"drop {signal}", dropped, rank=Rank.RAISED, instance=instance.name)
 
 
-def _takers(chart: Chart, signal: Signal) -> list[Instance]:
+def _takers(naming: list[Instance], signal: Signal) -> list[Instance]:
     """The instances that name an event. Where its arguments pick some instances of a machine, only those."""
-    naming = [one for one in chart.instances if signal.family in one.families_named]
     picked = {one.element for one in naming if signal in one.by_trigger}
     return [one for one in naming if signal in one.by_trigger or one.element not in picked]
 
 
-def _stimulus_steps(chart: Chart, stimulus: Stimulus) -> Iterator[Step]:
+def _stimulus_steps(chart: Chart, stimulus: Stimulus, naming: dict[str, list[Instance]]) -> Iterator[Step]:
     signal = stimulus.signal
-    firings = [Firing.on(chart.memory, instance, signal) for instance in _takers(chart, signal)]
+    takers = _takers(naming.get(signal.family, []), signal)
+    firings = [Firing.on(chart.memory, instance, signal) for instance in takers]
     if not firings:
         return
     body: Program = ()

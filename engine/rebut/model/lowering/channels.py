@@ -9,14 +9,18 @@ from rebut.model.lowering.firing import Firing
 from rebut.model.marks import qualified
 from rebut.model.programs import Assume, Memory, Pick, Program
 from rebut.model.stores import store
-from rebut.model.system import Rank, Step, StepKind
+from rebut.model.system import Rank, Signal, Step, StepKind
 from rebut.model.terms import Term
 from rebut.model.values import pick, without
 
 
 def channel_steps(chart: Chart) -> Iterator[Step]:
+    receivers: dict[Signal | None, list[Instance]] = {}
+    for instance in chart.instances:
+        for trigger in instance.by_trigger:
+            receivers.setdefault(trigger, []).append(instance)
     for channel in chart.channels:
-        for instance in chart.instances:
+        for instance in receivers.get(channel.signal, ()):
             yield from _receipts(chart.memory, channel, instance)
         if "lossy" in channel.properties:
             place, located = _locate(chart.memory, channel, anywhere=True)
