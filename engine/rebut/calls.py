@@ -189,11 +189,11 @@ def listed(names: str | Iterable[str]) -> tuple[str, ...]:
     """A list, which may be written `a, place(1, 2)`. Commas in brackets or quotes do not divide it."""
     if not isinstance(names, str):
         return tuple(names)
-    items, depth = [""], 0
-    for token in re.findall(r'"(?:[^"\\]|\\.)*"|.', names, re.DOTALL):
-        depth += (token in "([{") - (token in ")]}")
-        if token == "," and depth == 0:
-            items.append("")
-        else:
-            items[-1] += token
+    items, depth, start = [], 0, 0
+    for token in re.finditer(r'"(?:[^"\\]|\\.)*+"?|[][(){},]', names, re.DOTALL):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if token[0] == "," and depth == 0:
+            items.append(names[start : token.start()])
+            start = token.end()
+    items.append(names[start:])
     return tuple(filter(None, map(str.strip, items)))

@@ -7,7 +7,8 @@ from typing import Any, BinaryIO
 
 from rebut.calls import unknown_arguments
 from rebut.formats.text import decode
-from rebut.project.files import MAX_FILE_BYTES
+from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep
+from rebut.project.files import MAX_FILE_BYTES, check_size, unreadable
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
@@ -18,20 +19,21 @@ def open_named(file: Path) -> BinaryIO:
     try:
         return file.open("rb")
     except OSError as error:
-        raise Refusal.of("input.path", f"Cannot read `{file}`: {error.strerror}.") from None
+        raise unreadable(str(file), error) from None
 
 
 def read_json(file: Path, what: str) -> Any:
     with open_named(file) as opened:
         data = opened.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise Refusal.of("input.limit", f"`{file.name}` is over the limit of {MAX_FILE_BYTES:,} bytes.")
+    check_size(len(data), file.name)
     try:
         return json.loads(decode(data, file.name), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         span = Span(file.name, error.lineno, error.colno)
         raise Refusal.of("input.format", f"The {what} is not JSON: {error.msg}.", span) from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise too_deep(Span(file.name), MAX_DOCUMENT_DEPTH) from None
+    except ValueError as error:
         raise Refusal.of("input.format", f"The {what} cannot be read: {error}.", Span(file.name)) from None
 
 

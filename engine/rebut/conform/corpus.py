@@ -80,6 +80,9 @@ class Corpus:
                 self._tally.add(name, case.line, self._hearing.close(case.progress))
         wanted = self._tally.examples_without_steps()
         again = {name: case for name, case in cases.items() if not case.progress or name in wanted}
+        for case in again.values():
+            if not case.progress:
+                self._source.check_trace(case.line, case.events)
         for whole in _gathered(reader, again):
             if whole.id in wanted:
                 self._tally.supply(whole.id, whole.steps)

@@ -28,6 +28,7 @@ from rebut.report.verdicts import Verdict
 from rebut.report.witnesses import Configuration
 from rebut.report.wording import counted, did_you_mean
 
+MOST_INPUTS = 100_000
 MOST_ALTERNATIVES = 3
 MOST_PENDING = 8
 
@@ -50,6 +51,8 @@ class _Outcome:
 def simulate_events(
     design: Design, machine: Machine, inputs: Sequence[str], limits: Limits
 ) -> SimulationReport:
+    if len(inputs) > MOST_INPUTS:
+        raise Refusal.of("input.limit", f"`events` is past the limit of {MOST_INPUTS:,} inputs.")
     waits = [one for one in each(partial(_meaning, machine, Names(machine)), inputs) if isinstance(one, int)]
     if (tick := gcd(machine.chart.tick, *waits)) != machine.chart.tick:
         machine = check_machines(design, tick).one(machine.name)

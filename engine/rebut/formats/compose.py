@@ -12,6 +12,7 @@ from rebut.formats.documents import Mapping, Sequence, Tagged, Value, parse
 from rebut.formats.elements import opaque, rules, settings, unread
 from rebut.formats.files import Files, is_remote
 from rebut.model.declarations import Declaration
+from rebut.model.limits import check_chain
 from rebut.model.structure import Component, Effect
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
@@ -96,6 +97,7 @@ class _Reader:
             elif any(name in including for name in names):
                 raise Refusal.of("input.format", "This `include` leads back to its own file.", span)
             elif names not in self._included:
+                check_chain(len(including), "includes", span)
                 self._included.add(names)
                 yield from self.project([self.document(name, span) for name in names], including).items()
 
@@ -111,6 +113,7 @@ class _Reader:
 
     def _base(self, written: Mapping, services: Mapping, extending: tuple[Span, ...]) -> _Service:
         extends, span = written["extends"], written.key_span("extends")
+        check_chain(len(extending), "services that extend another", span)
         name, path = (
             (extends.get("service"), extends.get("file")) if isinstance(extends, Mapping) else (extends, "")
         )

@@ -16,11 +16,12 @@ import yaml
 
 from rebut.collector import collector_paused
 from rebut.formats.text import decode
+from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep, too_many_digits
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
-MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 1_000_000
+CHARACTERS_IN_A_VALUE = 20  # a longer text counts as several
 
 Value: TypeAlias = "Mapping | Sequence | Tagged | str | int | float | bool | None"
 Position = tuple[int, int]
@@ -90,10 +91,6 @@ def _advice(text: str, span: Span, slips: dict[str, str]) -> str:
     return next((fix for pattern, fix in slips.items() if re.search(pattern, near, re.MULTILINE)), "")
 
 
-def _too_deep(span: Span) -> Refusal:
-    return Refusal.of("input.limit", f"Values are nested past the limit of {MAX_DEPTH} levels.", span)
-
-
 class _Json:
     """The standard parser gives no positions, but its keys and values come in the order of their tokens."""
 
@@ -112,9 +109,9 @@ class _Json:
             fix = _advice(self._text, span, _JSON_SLIPS)
             raise Refusal.of("input.format", f"`{self._file}` is not JSON: {error.msg}.", span, fix) from None
         except RecursionError:
-            raise _too_deep(Span(self._file)) from None
+            raise too_deep(Span(self._file), MAX_DOCUMENT_DEPTH) from None
         except ValueError:
-            raise Refusal.of("input.limit", "A number has too many digits.", Span(self._file)) from None
+            raise too_many_digits(Span(self._file)) from None
         return self._located(parsed, self._next(), 0)
 
     def _next(self) -> Position:
@@ -127,8 +124,8 @@ class _Json:
             scalar: Value = self._whole(parsed, at) if isinstance(parsed, str) else parsed
             return scalar
         span = Span(self._file, *at)
-        if depth == MAX_DEPTH:
-            raise _too_deep(span)
+        if depth == MAX_DOCUMENT_DEPTH:
+            raise too_deep(span, MAX_DOCUMENT_DEPTH)
         if isinstance(parsed, list):
             sequence = Sequence(span)
             for item in parsed:
@@ -182,6 +179,8 @@ class _Yaml:
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
             span = Span(self._file, mark.line + 1, mark.column + 1) if mark else Span(self._file)
+            if "nesting depth" in str(error.problem):  # its scanner runs ahead of the events
+                raise too_deep(span, MAX_DOCUMENT_DEPTH) from None
             cause = ", ".join(filter(None, [error.context, error.problem]))
             fix = _advice(self._text, span, _YAML_SLIPS)
             raise Refusal.of("input.format", f"`{self._file}` is not YAML: {cause}.", span, fix) from None
@@ -207,8 +206,9 @@ class _Yaml:
         self._anchors.pop(event.anchor, None)
         if isinstance(event, yaml.ScalarEvent):
             value = _scalar(event)
-        elif depth == MAX_DEPTH:
-            raise _too_deep(self._span(event))
+            self._written += len(event.value) // CHARACTERS_IN_A_VALUE
+        elif depth == MAX_DOCUMENT_DEPTH:
+            raise too_deep(self._span(event), MAX_DOCUMENT_DEPTH)
         elif isinstance(event, yaml.MappingStartEvent):
             value = self._mapping(event, depth + 1)
         else:

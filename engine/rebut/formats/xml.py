@@ -1,18 +1,18 @@
 """XML as a tree of elements that know where they stand. No entity is expanded and nothing is fetched."""
 
 from dataclasses import dataclass, field
-from io import BytesIO
 from xml.sax import SAXParseException
 from xml.sax.handler import ContentHandler, feature_namespaces
-from xml.sax.xmlreader import AttributesNSImpl, Locator
+from xml.sax.xmlreader import AttributesNSImpl
 
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
+from rebut.collector import collector_paused
+from rebut.formats.text import check_elements
+from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
-
-MAX_DEPTH = 200
 
 
 @dataclass(eq=False)
@@ -30,46 +30,64 @@ class Element:
         return [child for child in self.children if child.tag == tag]
 
 
-def parse(data: bytes, file: str) -> Element:
-    """The root element. The encoding is the one that the document declares."""
-    builder, parser = _Builder(file), create_parser()
-    parser.setFeature(feature_namespaces, True)
-    parser.setContentHandler(builder)
-    try:
-        parser.parse(BytesIO(data))
-    except SAXParseException as error:
-        message = f"`{file}` is not well-formed XML: {error.getMessage()}."
-        raise Refusal.of("input.format", message, builder.here()) from None
-    except DefusedXmlException:
-        message = f"`{file}` declares an entity or refers to another file, and Rebut follows neither."
-        raise Refusal.of("input.format", message, builder.here(), "Remove its DOCTYPE.") from None
-    except (LookupError, ValueError):
-        message = f"`{file}` declares an encoding that Rebut cannot read."
-        raise Refusal.of("input.encoding", message, Span(file), "Save it as UTF-8.") from None
-    return builder.root
-
-
-class _Builder(ContentHandler):
-    root: Element
+class Reader(ContentHandler):
+    """Is fed a document piece by piece. The encoding is the one that the document declares."""
 
     def __init__(self, file: str) -> None:
         super().__init__()
-        self._file = file
-        self._open: list[tuple[Element, list[str]]] = []
+        self._file, self._parser = file, create_parser()
+        self._parser.setContentHandler(self)
 
     def here(self) -> Span:
-        line, column = self._position.getLineNumber(), self._position.getColumnNumber()
-        return Span(self._file, line or 1, (column or 0) + 1)
+        return Span(self._file, self.line, (self._parser.getColumnNumber() or 0) + 1)
 
-    def setDocumentLocator(self, locator: Locator) -> None:
-        self._position = locator
+    @property
+    def line(self) -> int:
+        return self._parser.getLineNumber() or 1
+
+    def feed(self, data: bytes, is_last: bool) -> None:
+        try:
+            self._parser.feed(data)
+            if is_last:
+                self._parser.close()
+        except SAXParseException as error:
+            message = f"`{self._file}` is not well-formed XML: {error.getMessage()}."
+            raise Refusal.of("input.format", message, self.here()) from None
+        except DefusedXmlException:
+            message = (
+                f"`{self._file}` declares an entity or refers to another file, and Rebut follows neither."
+            )
+            raise Refusal.of("input.format", message, self.here(), "Remove its DOCTYPE.") from None
+        except (LookupError, ValueError):
+            message = f"`{self._file}` declares an encoding that Rebut cannot read."
+            raise Refusal.of("input.encoding", message, Span(self._file), "Save it as UTF-8.") from None
+
+    def check_depth(self, open_elements: int) -> None:
+        if open_elements == MAX_DOCUMENT_DEPTH:
+            raise too_deep(self.here(), MAX_DOCUMENT_DEPTH)
+
+
+def parse(data: bytes, file: str) -> Element:
+    """The root element."""
+    check_elements(data, file)
+    builder = _Builder(file)
+    with collector_paused():
+        builder.feed(data, is_last=True)
+    return builder.root
+
+
+class _Builder(Reader):
+    root: Element
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        self._parser.setFeature(feature_namespaces, True)
+        self._open: list[tuple[Element, list[str]]] = []
 
     def startElementNS(
         self, name: tuple[str | None, str], qname: str | None, attrs: AttributesNSImpl
     ) -> None:
-        if len(self._open) == MAX_DEPTH:
-            message = f"Elements are nested past the limit of {MAX_DEPTH} levels."
-            raise Refusal.of("input.limit", message, self.here())
+        self.check_depth(len(self._open))
         attributes = {key: value for (namespace, key), value in attrs.items() if not namespace}
         element = Element(name[1], name[0] or "", attributes, self.here())
         if self._open:

@@ -9,7 +9,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedInput
 
 from rebut.collector import collector_paused
-from rebut.lang.syntax.advice import error_position, explain
+from rebut.lang.syntax.advice import LONGEST_ADVISED, error_position, explain
 from rebut.lang.syntax.driver import Driver, Rejected
 from rebut.lang.syntax.lines import LineJoiner
 from rebut.lang.syntax.mappings import MappingBuilder
@@ -19,6 +19,7 @@ from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 
 MOST_SYNTAX_ERRORS = 20
+MOST_REREAD = 400_000  # characters, in search of advice and of further errors
 
 
 def parse(text: str, file: str) -> tuple[Declaration, ...]:
@@ -89,7 +90,7 @@ def _first_error(text: str, start: str) -> UnexpectedInput | None:
 def _syntax_errors(text: str, file: str, start: str) -> Errors:
     """Explains an error, blanks what it spoils, and parses again for the next."""
     errors = Errors()
-    error = _first_error(text, start)
+    error, attempts = _first_error(text, start), iter(range(max(MOST_REREAD // (len(text) + 1), 1), 0, -1))
     for _ in range(MOST_SYNTAX_ERRORS):
         if error is None:
             break
@@ -98,13 +99,18 @@ def _syntax_errors(text: str, file: str, start: str) -> Errors:
         before, (line, newline, after) = text[:line_start], text[line_start:].partition("\n")
 
         def gets_past(rewritten: str, before: str = before, after: str = newline + after) -> bool:
+            if not next(attempts, 0):
+                return False
             attempt = before + rewritten + after
             later = _first_error(attempt, start)
             return later is None or error_position(later, attempt) > len(before + rewritten)
 
         errors.add(explain(error, _parser(), text, file, gets_past))
+        if len(line) > LONGEST_ADVISED:
+            break
         text = before + _blanked(line + newline + after)
-        error = _first_error(text, start) if start == "file" and after.strip() else None
+        goes_on = start == "file" and after.strip() and next(attempts, 0)
+        error = _first_error(text, start) if goes_on else None
         if error and not line_start + len(line) < error_position(error, text) < len(text.rstrip()):
             break  # what is left is an echo of the blanking
     return errors

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple, Self
 
-from rebut.project.files import MAX_FILE_BYTES, Project
+from rebut.project.files import Project, check_size
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
@@ -92,8 +92,7 @@ class Revision(Project):
         name = self.name(path, span)
         if not self.is_file(name):
             raise Refusal.of("input.path", f"The base revision has no file `{name}`.", span)
-        if self.blobs[name].size > MAX_FILE_BYTES:
-            raise Refusal.of("input.limit", f"`{name}` is over the limit of {MAX_FILE_BYTES:,} bytes.", span)
+        check_size(self.blobs[name].size, name, span)
         return self._content(name)
 
     def is_file(self, name: str) -> bool:

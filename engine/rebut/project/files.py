@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 from typing import BinaryIO
 
+from rebut.project.links import list_folder, open_file, resolved
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
@@ -24,7 +25,7 @@ class Project:
         """The name of a path that is absolute or starts at the root, once links have been followed."""
         try:
             root = Path(os.path.realpath(self.root))
-            return Path(os.path.realpath(root / path)).relative_to(root).as_posix()
+            return resolved(root / path).relative_to(root).as_posix()
         except ValueError:
             raise Refusal.of("input.path", f"`{path}` is not inside the project root.", span) from None
 
@@ -34,12 +35,11 @@ class Project:
             raise Refusal.of("input.path", f"There is no file `{name}`.", span)
         if (data := self.overlay.get(name)) is None:
             try:
-                with (self.root / name).open("rb") as file:
+                with open_file(self.root, name) as file:
                     data = file.read(MAX_FILE_BYTES + 1)
             except OSError as error:
-                raise Refusal.of("input.path", f"Cannot read `{name}`: {error.strerror}.", span) from None
-        if len(data) > MAX_FILE_BYTES:
-            raise Refusal.of("input.limit", f"`{name}` is over the limit of {MAX_FILE_BYTES:,} bytes.", span)
+                raise unreadable(name, error, span) from None
+        check_size(len(data), name, span)
         return data
 
     def open(self, path: str | Path) -> BinaryIO:
@@ -47,9 +47,9 @@ class Project:
         if not self.is_file(name := self.name(path)):
             raise Refusal.of("input.path", f"There is no file `{name}`.")
         try:
-            return (self.root / name).open("rb")
+            return open_file(self.root, name)
         except OSError as error:
-            raise Refusal.of("input.path", f"Cannot read `{name}`: {error.strerror}.") from None
+            raise unreadable(name, error) from None
 
     def is_file(self, name: str) -> bool:
         return self.overlay[name] is not None if name in self.overlay else os.path.isfile(self.root / name)  # noqa: PTH113
@@ -66,15 +66,24 @@ class Project:
         """The names directly in a folder: none if it is no folder."""
         name = self.name(folder)
         try:
-            on_disk = os.listdir(self.root / name) if os.path.isdir(self.root / name) else []  # noqa: PTH112, PTH208
+            on_disk = list_folder(self.root, name) if os.path.isdir(self.root / name) else []  # noqa: PTH112
         except OSError as error:
-            raise Refusal.of("input.path", f"Cannot read `{name}`: {error.strerror}.") from None
+            raise unreadable(name, error) from None
         start = "" if name == "." else f"{name}/"
         inside = {
             file.removeprefix(start): data for file, data in self.overlay.items() if file.startswith(start)
         }
         added = {file.partition("/")[0] for file, data in inside.items() if data is not None}
         return sorted(added | {entry for entry in on_disk if entry not in inside})
+
+
+def check_size(size: int, name: str, span: Span | None = None) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Refusal.of("input.limit", f"`{name}` is over the limit of {MAX_FILE_BYTES:,} bytes.", span)
+
+
+def unreadable(name: str, error: OSError, span: Span | None = None) -> Refusal:
+    return Refusal.of("input.path", f"Cannot read `{name}`: {error.strerror}.", span)
 
 
 def _is_design(file: str) -> bool:

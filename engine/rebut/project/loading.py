@@ -10,6 +10,7 @@ from rebut.formats.text import decode
 from rebut.lang.parser import parse, parse_expression
 from rebut.model.declarations import Constant, Declaration, Import, Machine, System
 from rebut.model.design import Design
+from rebut.model.limits import check_chain
 from rebut.model.marks import qualified
 from rebut.model.structure import Component, ElementDeclaration, Port, Route, Use
 from rebut.project.files import DEFAULT_PATH, Project
@@ -18,6 +19,7 @@ from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean
 
 INLINE = "<source>"
+MAX_ALIASES = 100
 
 Parsed = Mapping[str, tuple[str, Iterable[Declaration]]]
 """Some files' text with its declarations. A file that still has that text is not parsed again."""
@@ -79,17 +81,17 @@ class _Loader:
         self.project = project
         self.errors = Errors()
         self.texts: dict[str, str] = {}
-        self._own_files, self._parsed = own_files, parsed
-        self._imported: set[tuple[str, str]] = set()
+        self._own_files, self._parsed = set(own_files), parsed
+        self._aliases: dict[str, set[str]] = {}
 
-    def read(self, file: str, span: Span | None = None) -> list[Declaration]:
+    def read(self, file: str, span: Span | None = None, depth: int = 0) -> list[Declaration]:
         declarations: list[Declaration] = []
         with self.errors.collect():
             for declaration in self._declarations(file, self.project.read(file, span)):
                 declarations.append(declaration)
                 if isinstance(declaration, Import):
                     with self.errors.collect():
-                        declarations += self._follow(declaration)
+                        declarations += self._follow(declaration, depth + 1)
         return declarations
 
     def _declarations(self, file: str, data: bytes) -> Iterable[Declaration]:
@@ -101,14 +103,19 @@ class _Loader:
         known, declarations = self._parsed.get(file, (None, ()))
         return declarations if known == text else parse(text, file)
 
-    def _follow(self, request: Import) -> list[Declaration]:
+    def _follow(self, request: Import, depth: int) -> list[Declaration]:
         file = self.project.name(PurePosixPath(request.span.file).parent / request.path, request.span)
-        if file in self._own_files or (file, request.alias) in self._imported:
+        aliases = self._aliases.setdefault(file, set())
+        if file in self._own_files or request.alias in aliases:
             return []
-        self._imported.add((file, request.alias))
+        check_chain(depth, "imports", request.span)
+        if len(aliases) == MAX_ALIASES:
+            message = f"`{file}` is imported under more than the limit of {MAX_ALIASES} aliases."
+            raise Refusal.of("input.limit", message, request.span)
+        aliases.add(request.alias)
         if self.project.entries(file):
             return _python_tree(self.project, file, request.alias, request.span)
-        return _scoped(_aliased(self.read(file, request.span), request.alias), request.alias, file)
+        return _scoped(_aliased(self.read(file, request.span, depth), request.alias), request.alias, file)
 
 
 def _aliased(declarations: list[Declaration], alias: str) -> list[Declaration]:

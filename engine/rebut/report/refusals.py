@@ -6,6 +6,9 @@ from typing import Self, TypeVar
 
 from rebut.report.findings import Finding, Span
 
+MOST_ERRORS = 100
+LONGEST_MESSAGE = 1000
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -23,7 +26,7 @@ class Refusal(Exception):
     @classmethod
     def of(cls, code: str, message: str, span: Span | None = None, fix: str = "") -> Self:
         location = f"{span}:{span.column}" if span else ""
-        return cls(Finding.of(code, message, location=location, fix=fix))
+        return cls(Finding.of(code, _shortened(message), location=location, fix=_shortened(fix)))
 
 
 class Errors:
@@ -36,6 +39,8 @@ class Errors:
         for finding in refusal.findings:
             # A line that is checked once for each instance is still one mistake.
             self._findings.setdefault((finding.location or finding.message, finding.code), finding)
+        if len(self._findings) > MOST_ERRORS:
+            self.raise_if_any()
 
     @contextmanager
     def collect(self) -> Iterator[None]:
@@ -46,20 +51,37 @@ class Errors:
 
     def raise_if_any(self) -> None:
         if self._findings:
-            raise Refusal(*sorted(self._findings.values(), key=_reading_order))
+            raise _first_of(sorted(self._findings.values(), key=_reading_order))
 
 
 def each(check: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Checks every item, and refuses with the errors of them all rather than only of the first."""
-    results, refusals = [], []
+    results, findings, refused = [], list[Finding](), False
     for item in items:
         try:
             results.append(check(item))
         except Refusal as refusal:
-            refusals.append(refusal)
-    if refusals:
-        raise Refusal(*(finding for refusal in refusals for finding in refusal.findings))
+            refused = True
+            findings += refusal.findings
+            if len(findings) > MOST_ERRORS:
+                break
+    if refused:
+        raise _first_of(findings)
     return results
+
+
+def _first_of(findings: list[Finding]) -> Refusal:
+    """The advice for one error may take a search through every name, so checking stops at the limit."""
+    if len(findings) <= MOST_ERRORS:
+        return Refusal(*findings)
+    note = Finding.of("input.limit", f"Checking stopped at the limit of {MOST_ERRORS} errors.")
+    return Refusal(*[finding for finding in findings if finding != note][:MOST_ERRORS], note)
+
+
+def _shortened(text: str) -> str:
+    """A message quotes the input, which can be of any length."""
+    half = LONGEST_MESSAGE // 2
+    return text if len(text) <= LONGEST_MESSAGE else f"{text[:half]}…{text[1 - half :]}"
 
 
 def _reading_order(finding: Finding) -> list[str]:

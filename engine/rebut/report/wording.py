@@ -1,7 +1,12 @@
 """Small pieces of English that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from heapq import nsmallest
+from itertools import pairwise
+
+_MOST_COMPARED = 50
+_LONGEST_COMPARED = 200
 
 
 def listing(items: Iterable[str], conjunction: str = "and", most: int = 8) -> str:
@@ -18,8 +23,18 @@ def counted(number: int, noun: str) -> str:
 def closest(name: str, candidates: Iterable[str]) -> str:
     """The nearest candidate as a question, if any is near."""
     by_lowercase = {candidate.lower(): candidate for candidate in sorted(candidates)}
-    nearest = get_close_matches(name.lower(), by_lowercase, n=1)
+    nearest = get_close_matches(name.lower(), _shortlist(name.lower(), by_lowercase), n=1)
     return f"Did you mean `{by_lowercase[nearest[0]]}`?" if nearest else ""
+
+
+def _shortlist(name: str, candidates: Collection[str]) -> Collection[str]:
+    """Those with the most pairs of letters in common, since to compare two names in full is slow."""
+    if len(name) > _LONGEST_COMPARED:
+        return ()
+    if len(candidates) <= _MOST_COMPARED:
+        return candidates
+    pairs = set(pairwise(name))
+    return nsmallest(_MOST_COMPARED, candidates, lambda one: len(pairs.symmetric_difference(pairwise(one))))
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:

@@ -19,12 +19,13 @@ def read(source: Source, translator: Translator) -> Iterator[Case]:
             states = document.get("states") if isinstance(document, dict) else None
             if not (isinstance(states, list) and all(isinstance(state, dict) for state in states)):
                 raise Malformed("An ITF trace is an object whose `states` is a list of objects.")
+            source.check_trace(line, len(states))
             steps = [_sighting(state, not place, translator) for place, state in enumerate(states)]
             name = document.get("#meta", {}).get("id", f"trace {number}")
             yield Case(spelled(name), line, list(filter(None, steps)))
         except Malformed as fault:
             source.complain(line, fault)
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
             source.complain(line, Malformed("This trace has a value that is not in ITF's encoding."))
 
 

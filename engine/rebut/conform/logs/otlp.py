@@ -19,7 +19,7 @@ def rows(source: Source) -> Iterator[tuple[int, Row]]:
             found = list(_spans(batch))
         except KeyError as missing:
             source.complain(line, Malformed(f"This batch of spans lacks a `{missing.args[0]}`."))
-        except (AttributeError, IndexError, TypeError, ValueError):
+        except (AttributeError, IndexError, OverflowError, TypeError, ValueError):
             source.complain(line, Malformed("This batch of spans is not in the shape of OTLP/JSON."))
         else:
             yield from ((line, row) for row in found)

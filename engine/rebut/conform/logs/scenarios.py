@@ -17,6 +17,8 @@ def read(source: Source, translator: Translator) -> Iterator[Case]:
     reader = ScenarioReader(translator)
     for line, scenario in source.values():
         try:
+            if type(scenario) is dict and type(trace := scenario.get("trace")) is list:
+                source.check_trace(line, len(trace))
             yield reader.case(scenario, line)
         except Malformed as fault:
             source.complain(line, fault)

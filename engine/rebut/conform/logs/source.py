@@ -8,13 +8,18 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from rebut.explore.limits import Progress
+from rebut.formats.text import not_utf8
+from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep, too_many_digits
 from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal
 
 MOST_AT_ONCE = 100_000_000  # characters of one line, or of a JSON document that is not in lines
+MOST_VALUES = 5_000_000  # of those, counted by their commas
+MOST_EVENTS = 1_000_000  # of a trace that is held whole
+MOST_UNPACKED, MOST_PACKING = 20_000_000, 200  # gzip may pass either: the bytes, or so many for each one
 MOST_ERRORS = 20
 CHUNK = 1 << 16
 
@@ -52,7 +57,10 @@ class Source:
         return digest.hexdigest()
 
     def complain(self, line: int, fault: Malformed, code: str = "input.format") -> None:
-        self.errors.add(Refusal.of(code, fault.message, Span(self.name, line), fault.fix))
+        self._add(self.refusal(line, fault.message, fault.fix, code))
+
+    def _add(self, refusal: Refusal) -> None:
+        self.errors.add(refusal)
         self._complaints += 1
         if self._complaints >= MOST_ERRORS:
             self.errors.raise_if_any()
@@ -60,25 +68,45 @@ class Source:
     def refusal(self, line: int, message: str, fix: str = "", code: str = "input.format") -> Refusal:
         return Refusal.of(code, message, Span(self.name, line), fix)
 
+    def check_trace(self, line: int, events: int) -> None:
+        if events > MOST_EVENTS:
+            message = f"This trace is past the limit of {MOST_EVENTS:,} events."
+            raise self.refusal(line, message, "Divide it into several cases.", "input.limit")
+
     @contextmanager
     def binary(self) -> Iterator[io.BufferedIOBase]:
         stream = io.BufferedReader(_View(self._file, self._size, self._progress), CHUNK)
         try:
-            yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
+            yield gzip.GzipFile(fileobj=stream) if self._is_packed else stream
         except (OSError, EOFError, zlib.error) as error:
             raise self.refusal(1, f"Cannot read `{self.name}` to its end: {error}.") from None
 
-    def lines(self) -> Iterator[str]:
+    @cached_property
+    def _is_packed(self) -> bool:
+        """To unpack a log costs little beside judging it, so one that unpacks too far is refused first."""
+        if _View(self._file, self._size, None).read(2) != b"\x1f\x8b":
+            return False
+        stream = gzip.GzipFile(fileobj=(packed := _View(self._file, self._size, None)))
+        while stream.read(CHUNK):
+            if stream.tell() > max(MOST_UNPACKED, MOST_PACKING * packed.position):
+                message = f"`{self.name}` unpacks past the limit of {MOST_PACKING} times its size."
+                raise self.refusal(1, message, "If it is a real log, unpack it first.", "input.limit")
+        return True
+
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
         with self.binary() as stream:
-            text = io.TextIOWrapper(stream, "utf-8-sig", newline="")  # type: ignore[type-var]
             try:
-                while line := text.readline(MOST_AT_ONCE):
-                    if len(line) == MOST_AT_ONCE:
-                        raise self._too_long("A line")
-                    yield line
+                yield io.TextIOWrapper(stream, "utf-8-sig", newline="")  # type: ignore[type-var]
             except UnicodeDecodeError:
-                message, fix = f"`{self.name}` is not UTF-8 text.", "Save it as UTF-8."
-                raise self.refusal(self._undecodable_line(), message, fix, "input.encoding") from None
+                raise not_utf8(Span(self.name, self._undecodable_line())) from None
+
+    def lines(self) -> Iterator[str]:
+        with self._text() as stream:
+            while line := stream.readline(MOST_AT_ONCE + 1):
+                if len(line) > MOST_VALUES:
+                    self._check_length("A line", len(line), line.count(","))
+                yield line
 
     def _undecodable_line(self) -> int:
         with self.binary() as stream:
@@ -86,9 +114,11 @@ class Source:
                 (n for n, line in enumerate(stream, 1) if line.decode(errors="ignore").encode() != line), 1
             )
 
-    def _too_long(self, what: str) -> Refusal:
-        message = f"{what} of `{self.name}` is past the limit of {MOST_AT_ONCE:,} characters."
-        return self.refusal(1, message, "Write one JSON object a line.", "input.limit")
+    def _check_length(self, what: str, characters: int, commas: int) -> None:
+        for found, limit, unit in ((characters, MOST_AT_ONCE, "characters"), (commas, MOST_VALUES, "values")):
+            if found > limit:
+                message = f"{what} of `{self.name}` is past the limit of {limit:,} {unit}."
+                raise self.refusal(1, message, "Write one JSON object a line.", "input.limit")
 
     def values(self) -> Iterator[tuple[int, Any]]:
         """The JSON values, each with its line: one a line, or those of a document that spans lines."""
@@ -99,9 +129,9 @@ class Source:
         for number, line in enumerate(self.lines(), 1):
             try:
                 yield number, loads(line)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 if line.strip():
-                    self.complain(number, _not_json(error))
+                    self._add(self._unparsed(error, number))
 
     @cached_property
     def _spans_lines(self) -> bool:
@@ -112,18 +142,16 @@ class Source:
             return first == "[" or self.suffix not in ("jsonl", "ndjson")
         try:
             json.loads(first)
-        except ValueError:
+        except (ValueError, RecursionError):
             return first.endswith(("{", "[")) or not second.startswith("{")
         return False
 
     def _document(self) -> Iterator[tuple[int, Any]]:
         """Values one after another, or the items of one list."""
-        pieces, size = [], 0
-        for piece in self.lines():
-            pieces.append(piece)
-            if (size := size + len(piece)) > MOST_AT_ONCE:
-                raise self._too_long("The JSON document")
-        text = "".join(pieces).rstrip()
+        with self._text() as stream:
+            text = stream.read(MOST_AT_ONCE + 1)
+        self._check_length("The JSON document", len(text), text.count(","))
+        text = text.rstrip()
         listed = text.lstrip().startswith("[") and text.endswith("]")
         at, end = (text.index("[") + 1, len(text) - 1) if listed else (0, len(text))
         line, counted, decode = 1, 0, json.JSONDecoder().raw_decode
@@ -135,35 +163,36 @@ class Source:
             line, counted = line + text.count("\n", counted, at), at
             try:
                 value, at = decode(text, at)
-            except ValueError as error:
-                raise self.refusal(getattr(error, "lineno", line), _not_json(error).message) from None
+            except (ValueError, RecursionError) as error:
+                raise self._unparsed(error, getattr(error, "lineno", line)) from None
             yield line, value
+
+    def _unparsed(self, error: ValueError | RecursionError, line: int) -> Refusal:
+        if isinstance(error, json.JSONDecodeError):
+            cause = error.msg.removesuffix(" at")
+            return self.refusal(line, f"This is not JSON: {cause} at column {error.colno}.")
+        span = Span(self.name, line)
+        return too_many_digits(span) if isinstance(error, ValueError) else too_deep(span, MAX_DOCUMENT_DEPTH)
 
 
 def _of_bytes(content: bytes, name: str) -> Source:
     return Source(io.BytesIO(content), name)
 
 
-def _not_json(error: ValueError) -> Malformed:
-    if isinstance(error, json.JSONDecodeError):
-        return Malformed(f"This is not JSON: {error.msg.removesuffix(' at')} at column {error.colno}.")
-    return Malformed("This has a number with too many digits.")
-
-
 class _View(io.RawIOBase):
     """Reads a file from its start, whatever other views of it are doing."""
 
     def __init__(self, file: BinaryIO, size: int, progress: Progress | None) -> None:
-        self._file, self._size, self._progress, self._position = file, size, progress, 0
+        self._file, self._size, self._progress, self.position = file, size, progress, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._file.seek(self._position)
+        self._file.seek(self.position)
         data = self._file.read(len(buffer))
         buffer[: len(data)] = data
-        self._position += len(data)
+        self.position += len(data)
         if self._progress:
-            self._progress(self._position, self._size)
+            self._progress(self.position, self._size)
         return len(data)

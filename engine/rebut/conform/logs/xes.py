@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from xml.sax import SAXParseException
-from xml.sax.handler import ContentHandler
 from xml.sax.xmlreader import AttributesImpl
-
-from defusedxml import DefusedXmlException
-from defusedxml.expatreader import create_parser
 
 from rebut.conform.logs.rows import Row, RowReader
 from rebut.conform.logs.source import CHUNK, Source
 from rebut.conform.traces import Case
 from rebut.conform.translation import Translator
+from rebut.formats import xml
+from rebut.report.findings import Span
 
 NAME = "case:concept:name"
+LONGEST_TAG = 2_000_000
 
 
 @dataclass
@@ -39,49 +37,48 @@ def read(source: Source, translator: Translator) -> Iterator[Case]:
 
 def _traces(source: Source) -> Iterator[_Trace]:
     handler = _Handler(source)
-    try:
-        with source.binary() as stream:
-            while chunk := stream.read(CHUNK):
-                handler.parser.feed(chunk)
-                yield from handler.drain()
-        handler.parser.close()
-        yield from handler.drain()
-    except SAXParseException as error:
-        message = f"`{source.name}` is not well-formed XML: {error.getMessage()}."
-        raise source.refusal(error.getLineNumber() or 1, message) from None
-    except DefusedXmlException:
-        message = f"`{source.name}` declares an entity or refers to another file, and Rebut follows neither."
-        raise source.refusal(handler.line, message, "Remove its DOCTYPE.") from None
-    except (LookupError, ValueError):
-        message = f"`{source.name}` declares an encoding that Rebut cannot read."
-        raise source.refusal(1, message, "Save it as UTF-8.", "input.encoding") from None
+    with source.binary() as stream:
+        while chunk := stream.read(CHUNK):
+            handler.feed(chunk, is_last=False)
+            yield from handler.drain()
+    handler.feed(b"", is_last=True)
+    yield from handler.drain()
 
 
-class _Handler(ContentHandler):
+class _Handler(xml.Reader):
     def __init__(self, source: Source) -> None:
-        super().__init__()
+        super().__init__(source.name)
         self._source = source
         self._open: list[str] = []
         self._trace = _Trace(0)
         self._finished: list[_Trace] = []
-        self.parser = create_parser()
-        self.parser.setContentHandler(self)
+        self._since_a_tag = 0
 
-    @property
-    def line(self) -> int:
-        return self.parser.getLineNumber() or 1
+    def here(self) -> Span:
+        return Span(self._source.name, self.line)
+
+    def feed(self, data: bytes, is_last: bool) -> None:
+        """The parser reads an unfinished tag again with each piece."""
+        if self._since_a_tag > LONGEST_TAG:
+            message = f"An element of `{self._source.name}` is past the limit of {LONGEST_TAG:,} bytes."
+            raise self._source.refusal(self.line, message, code="input.limit")
+        self._since_a_tag += len(data)
+        super().feed(data, is_last)
 
     def drain(self) -> list[_Trace]:
         finished, self._finished = self._finished, []
         return finished
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        self.check_depth(len(self._open))
+        self._since_a_tag = 0
         self._open.append(name.rpartition(":")[2])
         match self._open:
             case ["log", "trace"]:
                 self._trace = _Trace(self.line)
             case ["log", "trace", "event"]:
                 self._trace.events.append((self.line, {}))
+                self._source.check_trace(self._trace.line, len(self._trace.events))
             case ["log", "trace", "event", _] if "value" in attrs:
                 self._trace.events[-1][1][attrs.get("key", "")] = attrs["value"]
             case ["log", "trace", _] if "value" in attrs:

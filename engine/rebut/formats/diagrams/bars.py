@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from rebut.formats.diagrams.diagram import MAX_DEPTH, Arrow, Diagram, Names, Vertex, refused, too_deep
+from rebut.formats.diagrams.diagram import MAX_DEPTH, Arrow, Diagram, Names, Vertex, refused
+from rebut.model.limits import too_deep
 from rebut.report.refusals import Refusal, each
 
 
@@ -61,7 +62,7 @@ class _Bars:
         if twice := next((one for one in targets if targets.count(one) > 1), None):
             raise self._tangled(fork, twice)
         if len(self._forking) == MAX_DEPTH:
-            raise too_deep(fork.span)
+            raise too_deep(fork.span, MAX_DEPTH)
         self._forking.append(fork)
         holder = next(one for one in targets[0].outwards() if all(map(one.child_towards, targets)))
         branches = [self._branch(fork, holder, target) for target in targets]
@@ -108,11 +109,12 @@ class _Bars:
 
     def _join(self, bar: Vertex) -> None:
         sources = self._sources(bar)
-        for parallel, fork in self._made.items():
+        around = dict.fromkeys(outer for source in sources for outer in source.outwards())
+        for parallel in filter(self._made.__contains__, around):
             # To leave some branches of a fork would end the others.
             arriving = set(map(parallel.child_towards, sources)) - {None}
             if arriving and not parallel.child_towards(bar) and len(arriving) < len(parallel.children):
-                raise self._tangled(fork, bar)
+                raise self._tangled(self._made[parallel], bar)
         if len(sources) < 2 or (bar.kind == "fork" and self._merges(bar)):
             return
         if not _are_concurrent(sources):

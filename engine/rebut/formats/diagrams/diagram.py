@@ -116,7 +116,3 @@ def all_of(conditions: Iterable[e.Expr | None], span: Span) -> e.Expr | None:
 
 def refused(message: str, span: Span, fix: str = "") -> Refusal:
     return Refusal.of("input.format", message, span, fix)
-
-
-def too_deep(span: Span) -> Refusal:
-    return Refusal.of("input.limit", f"This is nested past the limit of {MAX_DEPTH} levels.", span)

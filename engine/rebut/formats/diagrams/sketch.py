@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Literal
 
 from rebut.formats.diagrams.arrows import Caption, add_arrows
-from rebut.formats.diagrams.diagram import MAX_DEPTH, Diagram, Kind, Names, Vertex, refused, too_deep
+from rebut.formats.diagrams.diagram import MAX_DEPTH, Diagram, Kind, Names, Vertex, refused
+from rebut.model.limits import too_deep
 from rebut.report.findings import Span
 from rebut.report.refusals import each
 
@@ -66,7 +67,7 @@ class Sketch:
 
     def open(self, name: str, span: Span) -> None:
         if len(self._open) > MAX_DEPTH:
-            raise too_deep(span)
+            raise too_deep(span, MAX_DEPTH)
         self._enter(self.state(name, span, "opened"), span)
 
     def nest(self, outer: str, inner: str, span: Span) -> None:
@@ -172,4 +173,4 @@ class Sketch:
 
 def _check_place(vertex: Vertex) -> None:
     if next(islice(vertex.outwards(), 2 * MAX_DEPTH + 3, None), None):
-        raise too_deep(vertex.span)
+        raise too_deep(vertex.span, MAX_DEPTH)

@@ -12,6 +12,7 @@ from rebut.formats.scxml.sending import Post, goes_out
 from rebut.formats.xml import Element
 from rebut.model import declarations as d
 from rebut.model.expressions import Expr
+from rebut.model.limits import MAX_DEPTH, too_deep
 from rebut.report.refusals import Refusal, each
 
 
@@ -40,6 +41,8 @@ class Content:
 
     def _statement(self, element: Element, has_event: bool) -> Iterator[d.Statement]:
         if element.tag == "if":
+            if len(branches := element.all("elseif")) > MAX_DEPTH:
+                raise too_deep(branches[MAX_DEPTH].span)
             yield from self._branches([element, *element.children], has_event)
             return
         if self._may_fail(element, has_event):

@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from lark import Lark, LarkError, Token, Tree
+
+from rebut.model.limits import MAX_DEPTH
+
+LONGEST_SCRIPT = 10_000
 
 Script = Tree[Token]
 
@@ -57,10 +62,17 @@ def _parser() -> Lark:
 
 @lru_cache(4096)
 def parse(text: str) -> Script:
-    try:
-        return _parser().parse(text)
-    except LarkError:
-        return Tree("unparsed", [])
+    with suppress(LarkError):
+        if len(text) <= LONGEST_SCRIPT and _depth(script := _parser().parse(text)) <= MAX_DEPTH:
+            return script
+    return Tree("unparsed", [])
+
+
+def _depth(script: Script) -> int:
+    level, depth = [script], 0
+    while level := [part for one in level for part in one.children if isinstance(part, Tree)]:
+        depth += 1
+    return depth
 
 
 def text_of(script: object) -> str | None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from rebut.formats.diagrams.diagram import MAX_DEPTH, refused, too_deep
+from rebut.formats.diagrams.diagram import MAX_DEPTH, refused
+from rebut.model.limits import too_deep
 from rebut.report.findings import Span
 
 _TOKEN = re.compile(
@@ -176,7 +177,7 @@ def parse(text: str, file: str) -> Element:
 def _holder_after(token: Token, holder: Element) -> Element:
     if token.text == "{":
         if len([*holder.outwards()]) > MAX_DEPTH:
-            raise too_deep(token.span)
+            raise too_deep(token.span, MAX_DEPTH)
         return holder.body[-1]
     if token.text == ";":
         return holder

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rebut.formats.diagrams.diagram import MAX_DEPTH, refused, too_deep
+from rebut.formats.diagrams.diagram import MAX_DEPTH, refused
 from rebut.formats.sysml.elements import KEYWORDS, Element, split
+from rebut.model.limits import too_deep
 
 _LIBRARY_STATES = ("StateAction", "stateActions", "exhibitedStates", "ownedStates", "substates")
 
@@ -63,7 +64,7 @@ class Model:
         if state in through:
             raise refused(f"`{state.name}` specialises itself.", state.span)
         if len(through) > MAX_DEPTH:
-            raise too_deep(state.span)
+            raise too_deep(state.span, MAX_DEPTH)
         if state not in self._members:
             inherited = (one for base in self._bases(state) for one in self.members(base, (*through, state)))
             self._members[state] = list(dict.fromkeys([*inherited, *state.body]))

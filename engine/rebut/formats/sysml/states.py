@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from rebut.formats.diagrams.diagram import MAX_DEPTH, Kind, Vertex, refused, too_deep
+from rebut.formats.diagrams.diagram import MAX_DEPTH, Kind, Vertex, refused
 from rebut.formats.sysml import transitions
 from rebut.formats.sysml.actions import Assign, read_action
 from rebut.formats.sysml.elements import Element, Words, split
 from rebut.formats.sysml.model import Model, is_attribute, is_pattern, is_state
 from rebut.formats.sysml.transitions import Written, not_understood, read_transition
+from rebut.model.limits import too_deep
 from rebut.report.refusals import Errors, Refusal, each
 from rebut.report.wording import did_you_mean
 
@@ -104,7 +105,7 @@ class _Gatherer:
         if any(state.span == outer.span for outer in nesting):
             raise refused(f"`{state.name}` contains itself.", state.span)
         if len(nesting) > MAX_DEPTH:
-            raise too_deep(state.span)
+            raise too_deep(state.span, MAX_DEPTH)
         vertex = self._states[holder, state.name] = holder.adopt(Vertex(state.name, state.span))
         self._fill(vertex, (*nesting, state))
         return vertex

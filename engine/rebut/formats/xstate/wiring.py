@@ -36,6 +36,9 @@ class Wiring:
         self._flags: dict[tuple[Node, str], d.Variable] = {}
         self._heard: dict[Handler, dict[Expr, str]] = defaultdict(dict)
         self._timed: dict[Handler, Echo] = {}
+        self._of_cause: dict[tuple[Node, str], list[Echo]] = defaultdict(list)
+        for echo in handlers.echoes:
+            self._of_cause[echo.owner, echo.cause].append(echo)
 
     def connect(self) -> list[d.Declaration]:
         """Adds every edge to its state, and gives the events and variables that they need."""
@@ -76,10 +79,7 @@ class Wiring:
                 echo.owner.edges.append(self._delayed(relay, echo))
         else:
             self._declare(echo.name, echo)
-            outcomes = (
-                one for one in self._handlers.echoes if (one.owner, one.cause) == (echo.owner, echo.cause)
-            )
-            if all(map(self._ends, outcomes)):
+            if all(map(self._ends, self._of_cause[echo.owner, echo.cause])):
                 self._offer(echo.name, p.name(echo.name))
             else:
                 relay = self._relay(echo, once=True)

@@ -67,6 +67,7 @@ _KINDS_OF_TOKEN = {
     "_SEP": "the end of the line",
 }
 _MOST_EXPECTED = 16
+LONGEST_ADVISED = 1000  # characters of a line, which some patterns search in quadratic time
 # After any expression these may follow, so naming them would hide what is really wanted.
 _CONTINUE_AN_EXPRESSION = {
     *["+", "-", "*", "//", "%", "|", "&", "..", ".", "(", "[", "==", "!=", "<", "<=", ">", ">="],
@@ -86,7 +87,9 @@ def explain(
     keywords = {t.name: t.pattern.value for t in parser.terminals if isinstance(t.pattern, PatternStr)}
     blocks = re.findall(r"\b(store|contract|node|provides|consumes)\b", text[:position])
     declarer = "field " if blocks[-1:] == ["store"] else "var "
-    rewritten = next(filter(gets_past, _rewritings(line, position - start, keywords, declarer)), None)
+    line = line if len(line) <= LONGEST_ADVISED else ""
+    guesses = dict.fromkeys(_rewritings(line, position - start, keywords, declarer))
+    rewritten = next((guess for guess in guesses if guess != line and gets_past(guess)), None)
     if rewritten is not None:
         fix = f"Write `{rewritten.strip()}`."
     elif found == "the end of the text" and text.count("{") > text.count("}"):

@@ -16,10 +16,10 @@ from lark.grammar import Rule
 from lark.lexer import PatternStr
 
 from rebut.lang.syntax.lines import LineJoiner, Lines
+from rebut.model.limits import MAX_DEPTH, too_deep
 from rebut.report.findings import Span
-from rebut.report.refusals import Refusal
 
-MAX_DEPTH = 100
+_MOST_PENDING = 50 * MAX_DEPTH  # no rule is as long as 50, so this many unfinished parts lie too deep
 _END, _NOTHING = "$END", "nothing"
 
 Item = tuple[Any, int, int, int]
@@ -107,6 +107,8 @@ class Driver:
                 actions = stack[-1][0]
             if action is None:
                 raise Rejected
+            if len(items) > _MOST_PENDING:
+                raise too_deep(Span(file, bisect_right(line_starts, start)))
             stack.append(states.get(action) or self._state(action))
             items.append((token, start, end, 0))
 
@@ -140,7 +142,7 @@ def _reduce(rule: _Reduction, items: list[Item], builder: object, file: str, lin
         line = bisect_right(line_starts, start)
         span = Span(file, line, start - line_starts[line - 1] + 1, start, end)
         if (depth := depth + 1) > MAX_DEPTH:
-            raise Refusal.of("input.limit", f"This is nested past the limit of {MAX_DEPTH} levels.", span)
+            raise too_deep(span)
         built = getattr(builder, rule.method)(span, *children)
     items[first:] = ((built, start, end, depth),)
 

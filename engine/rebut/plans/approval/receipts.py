@@ -73,7 +73,7 @@ def read_receipt(project: Project, name: str, signers: bytes | None) -> Receipt:
         weakened = tuple(str(one["element"]) for one in content["weakenings"])
         plan, base, result, hashed = (str(content[key]) for key in ("plan", "base", "result", "signers"))
         version = content["version"]
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         raise Refusal.of("patch.receipt", f"`{name}` is not a receipt.") from None
     if version != VERSION:
         raise Refusal.of("patch.receipt", f"`{name}` is not of version {VERSION}.", fix="Upgrade Rebut.")
