@@ -1,6 +1,7 @@
 """From declarations to a graph: ids, links between elements, and the values of attributes."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from rebut.graph.contracts.lineage import inherit
 from rebut.graph.elements import Element, Graph
@@ -34,6 +35,7 @@ def build_graph(
 ) -> Graph:
     builder = _Builder(vocabulary, machines, errors)
     builder.declare(declarations, None)
+    builder.join_scopes()
     builder.link()
     if any(map(builder.graph.of_sort, SCHEMA_SORTS)):
         from rebut.graph.migrations.linking import link_schemas
@@ -55,23 +57,28 @@ class _Builder:
         self._resolver = Resolver(self.graph)
         self._settings: list[tuple[Element, s.Setting]] = []
         self._copies: dict[str, int] = {}
+        self._continued: dict[Element, list[Declaration]] = {}
 
     def declare(self, declarations: Iterable[Declaration], container: Element | None) -> None:
         for declaration in declarations:
-            if isinstance(declaration, s.Setting):
-                if container:
-                    self._settings.append((container, declaration))
-            elif isinstance(declaration, Fill | Drop) and container and container.sort != "Migration":
-                fix = "Move it into `migration from N { … }`."
-                self._errors.add(
-                    Refusal.of("lang.invalid", "This belongs in a migration.", declaration.span, fix)
-                )
-            elif isinstance(declaration, s.ElementDeclaration) and self._may_hold(container, declaration):
-                element = self._element(declaration, container)
-                if declaration.members:
-                    self.declare(declaration.members, element)
-            elif container and isinstance(declaration, Stipulation):
-                self._stipulate(container, declaration)
+            if isinstance(declaration, s.ElementDeclaration):
+                if self._may_hold(container, declaration):
+                    element = self._element(declaration, container)
+                    if declaration.members:
+                        self.declare(declaration.members, element)
+            elif container:
+                self._describe(container, declaration)
+
+    def _describe(self, element: Element, declaration: Declaration) -> None:
+        if isinstance(declaration, s.Setting):
+            self._settings.append((element, declaration))
+        elif isinstance(declaration, Stipulation):
+            self._stipulate(element, declaration)
+        elif isinstance(declaration, Fill | Drop) and element.sort != "Migration":
+            fix = "Move it into `migration from N { … }`."
+            self._errors.add(
+                Refusal.of("lang.invalid", "This belongs in a migration.", declaration.span, fix)
+            )
 
     def _stipulate(self, holder: Element, declaration: Stipulation) -> None:
         is_shared = holder.sort == "Scope" and isinstance(declaration, Constant | TypeAlias)
@@ -99,7 +106,8 @@ class _Builder:
         element = Element(declaration, container, declaration.name)
         earlier = self.graph.by_id.get(element.id)
         if earlier and earlier.sort == element.sort == "Scope":
-            return earlier  # a scope may go on in another block or file
+            self._continued.setdefault(earlier, []).extend(declaration.members)
+            return earlier
         if earlier and element.sort in _REPEATABLE:
             self._copies[element.id] = number = self._copies.get(element.id, 1) + 1
             element = Element(declaration, container, f"{declaration.name} #{number}")
@@ -107,6 +115,12 @@ class _Builder:
             element.values["direction"] = declaration.direction
         self.graph.add(element)
         return element
+
+    def join_scopes(self) -> None:
+        """A scope may go on in another block or file. Whoever reads its declaration must see all of it."""
+        for scope, members in self._continued.items():
+            assert isinstance(scope.declaration, s.Component)
+            scope.declaration = replace(scope.declaration, members=(*scope.declaration.members, *members))
 
     def link(self) -> None:
         for sort, link in [

@@ -35,6 +35,11 @@ class Change:
         return counterparts(self.before.checked.graph, self.after.checked.graph)
 
     @cached_property
+    def forebears(self) -> Pairs:
+        """Each element of `after` that is not new, with what it was."""
+        return {new: old for old, new in self.counterparts.items()}
+
+    @cached_property
     def _moved(self) -> dict[str, str]:
         return {old.id: new.id for old, new in self.counterparts.items() if old.id != new.id}
 

@@ -98,7 +98,6 @@ def _yardsticks(change: Change, rule: Rule) -> set[Element | None]:
 
 def _edits(change: Change) -> Iterator[_Edit]:
     pairs, vocabulary = change.counterparts, change.after.checked.rulebook.vocabulary
-    survivors = set(pairs.values())
 
     def now(value: Any) -> Any:
         if isinstance(value, dict):
@@ -107,12 +106,13 @@ def _edits(change: Change) -> Iterator[_Edit]:
 
     def only_takes_in_newcomers(old: Any, new: Any) -> bool:
         added = new.keys() ^ (old or {}).keys() if isinstance(new, dict) else [new]
-        return all(isinstance(one, Element) and one not in survivors for one in added)
+        return all(isinstance(one, Element) and one not in change.forebears for one in added)
 
     for old, new in pairs.items():
         if now(old.values["parent"]) is not new.values["parent"] and _inherited(old) - _inherited(new):
             yield _Edit(new, "parent", now(old.values["parent"]), None)
-        if old.declaration is new.declaration or old.declaration == new.declaration:
+        is_unedited = old.declaration is new.declaration or old.declaration == new.declaration
+        if is_unedited and not old.all("extends"):  # a contract also has what its bases set
             continue
         names = [*vocabulary.settable(new.sort), *(_WHAT_IT_DOES if new.sort == "Effect" else ())]
         for name in (name for name in names if name not in _NOT_SUSPECT):
