@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Unpack
 
 from rebut.calls import Call, Options, SearchOptions, listed, tool
+from rebut.collector import collector_paused
 from rebut.graph.reasoning.scopes import checked_scope
 from rebut.report.board import STALL_MINUTES, BoardReport, PostReport
 from rebut.report.conformance import ConformReport
@@ -160,6 +161,7 @@ def graph_snapshot(
 
 
 @tool
+@collector_paused()  # until its versions have been dropped, so that one collection frees them all
 def propose_patch(
     path: str | Path | None = None,
     *,

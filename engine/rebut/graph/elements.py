@@ -61,6 +61,12 @@ class Element:
         return self.id == text or self.id.endswith(f".{text}")
 
 
+def spellings(text: str) -> tuple[str, str, str]:
+    """An id as it was given, without quotes or space around arrows, and without its keyword too."""
+    bare = re.sub(r"\s*->\s*", "->", text.strip().replace('"', ""))
+    return text, bare, re.sub(r"(^|\.)(effect|route|edge) +", r"\1", bare)
+
+
 class Graph:
     def __init__(self) -> None:
         self.elements: dict[Element, None] = {}
@@ -93,8 +99,7 @@ class Graph:
 
     def named(self, text: str) -> list[Element]:
         """What `text` may mean: an id or a suffix of one, or an element as its declaration begins."""
-        bare = re.sub(r"\s*->\s*", "->", text.strip().replace('"', ""))
-        for spelling in (text, bare, re.sub(r"(^|\.)(effect|route|edge) +", r"\1", bare)):
+        for spelling in spellings(text):
             if spelling in self.by_id:
                 return [self.by_id[spelling]]
             if spelling in self.by_suffix:

@@ -173,12 +173,16 @@ def _call_steps(graph: Graph) -> Steps:
     for node in graph.of_sort("Node"):
         effects, consumers = node.all("effects"), node.all("consumes")
         steps[node] = [*effects, *consumers]
-        shared = [*(effect for effect in effects if effect.container is node), *consumers]
+        shared = [effect for effect in effects if effect.container is node]
         for port in node.all("provides"):
-            steps[port] = [*port.all("effects"), *shared]
+            steps[port] = [*port.all("effects"), *shared, *consumers]
         for port in consumers:
-            ends = (edge.values[end] for edge in port.all("edges") for end in ("provider", "consumer"))
-            steps[port] = [end for end in ends if end and end is not port]
+            steps[port] = [
+                end
+                for edge in port.all("edges")
+                for end in (edge.values["provider"], edge.values["consumer"])
+                if end and end is not port
+            ]
     for route in graph.of_sort("Route"):
         steps[route] = [*filter(None, [route.values.get("handler")]), *route.all("effects")]
     for subscription in graph.of_sort("Subscription"):

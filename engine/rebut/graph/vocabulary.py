@@ -50,13 +50,16 @@ def ancestors(start: Element) -> dict[Element, None]:
 
 
 def callers(node: Element) -> dict[Element, None]:
-    ports = node.all("provides")
-    edges = (edge for port in ports for edge in port.all("edges") if edge.values["provider"] is port)
-    emits = (emit for subscription in node.all("subscriptions") for emit in subscription.all("emitters"))
-    consumers = filter(None, (edge.values["consumer"] for edge in edges))
-    inner = (port.values["node"] for port in consumers if port.values["direction"] == "consumes")
-    senders = (emit.values["node"] or emit.values["parent"] for emit in emits)
-    return dict.fromkeys([*node.all("routes"), *inner, *senders])
+    found = dict(node.all("routes"))
+    for port in node.all("provides"):
+        for edge in port.all("edges"):
+            provider, consumer = edge.values["provider"], edge.values["consumer"]
+            if provider is port and consumer and consumer.values["direction"] == "consumes":
+                found[consumer.values["node"]] = None
+    for subscription in node.all("subscriptions"):
+        for emit in subscription.all("emitters"):
+            found[emit.values["node"] or emit.values["parent"]] = None
+    return found
 
 
 def _route_part(route: Element, index: int) -> str | None:

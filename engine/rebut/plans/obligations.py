@@ -69,7 +69,7 @@ def _recorded_by_twins(step: Step, others: list[Step], ghosts: set[str]) -> list
 
 
 def _of_the_graph(change: Change) -> Iterator[Obligation]:
-    was = {new: old for old, new in change.counterparts.items()}
+    was = change.forebears
     assumed = change.after.checked.rulebook.vocabulary.assumed
     for element in change.after.checked.graph.elements:
         old = was.get(element)
@@ -94,7 +94,7 @@ def _guaranteed(change: Change) -> Iterator[Obligation]:
     before, after = change.before.checked.graph.sheets, change.after.checked.graph.sheets
     if not after:
         return
-    was = {new: old for old, new in change.counterparts.items()}
+    was = change.forebears
     for holder in (one for sort in ("Node", "Port", "Route") for one in after.graph.of_sort(sort)):
         old = before.in_force(was[holder]) if before and holder in was else ()
         known = [(one.kind, one.expr, one.constants) for one in old]

@@ -48,8 +48,8 @@ def stale_goals(change: Change) -> Iterator[ManifestChange]:
     then, now = change.base.examination.graph.prover, change.after.examination.graph.prover
     if not then:
         return
-    heirs = {goal.key: goal for goal in now.ledger.goals} if now else {}
-    for old in (one for one in then.ledger.goals if then.attempt(one).verdict.holds):
+    heirs = {goal.key: goal for goal in now.agenda.goals} if now else {}
+    for old in (one for one in then.agenda.goals if then.attempt(one).verdict.holds):
         before = _standing(then, old)
         if not now or not (new := heirs.get(change.carried(old.key))):
             yield ManifestChange(id=str(old), before=before, stale="its own clause has changed or gone")
@@ -67,7 +67,7 @@ def _standing(prover: "Prover", goal: "Goal") -> str:
 def _cause(then: "Prover", old: "Goal", now: "Prover", new: "Goal") -> str:
     if then.contradiction(old.site, old.term).verdict is not now.contradiction(new.site, new.term).verdict:
         return "the consistency of its clauses has changed"
-    if then.ledger.shape(old.term) != now.ledger.shape(new.term):
+    if then.agenda.shape(old.term) != now.agenda.shape(new.term):
         return "its premises have changed: a constant or a range in its own clause"
     usable = now.attempt(new).premises
     standing = {_grounds(now, fact) for fact in usable}
@@ -84,5 +84,5 @@ def _cause(then: "Prover", old: "Goal", now: "Prover", new: "Goal") -> str:
 
 def _grounds(prover: "Prover", fact: "Fact") -> object:
     """What a fact says, with its ranges and constants, and all that it is conditional on."""
-    needs = frozenset((prover.ledger.shape(one.term), prover.attempt(one).verdict) for one in fact.needs)
-    return prover.ledger.shape(fact.term), fact.trust, needs
+    needs = frozenset((prover.agenda.shape(one.term), prover.attempt(one).verdict) for one in fact.needs)
+    return prover.agenda.shape(fact.term), fact.trust, needs

@@ -9,7 +9,6 @@ from rebut.model.structure import Template
 from rebut.report.findings import Span
 
 Tree = TypeVar("Tree")
-_BRANCHES = (tuple, e.Node)
 
 
 def rewritten(tree: Tree, rule: Callable[[Any], Any]) -> Tree:
@@ -26,25 +25,21 @@ def rewritten(tree: Tree, rule: Callable[[Any], Any]) -> Tree:
 
 def moved(tree: Tree, lines: int, characters: int) -> Tree:
     """As if it had been written further on in its file. It costs a fraction of parsing it there."""
-    spans: dict[int, Span] = {}  # each is moved once, however many nodes share it
+    spans: dict[int, Span] = {}  # what shares a span, as in `state a, b`, still must
 
     def move(part: Any) -> Any:
         if isinstance(part, tuple):
             return tuple([move(item) for item in part])
         if not isinstance(part, e.Node):
             return part
-        old, copy = part.span, object.__new__(type(part))
+        old, kind = part.span, type(part)
         if id(old) not in spans:
             start, end = old.start + characters, old.end + characters
             spans[id(old)] = Span(old.file, old.line + lines, old.column, start, end)
-        values = vars(copy)
-        values |= vars(part)
-        if not isinstance(part, Template):  # the spans in its holes count from the hole
-            for name, value in values.items():
-                if value and isinstance(value, _BRANCHES):
-                    values[name] = move(value)
-        values["span"] = spans[id(old)]
-        return copy
+        if kind is Template:  # the spans in its holes count from the hole
+            return replace(part, span=spans[id(old)])
+        names: tuple[str, ...] = kind.__match_args__
+        return kind(*[move(getattr(part, name)) for name in names], span=spans[id(old)])
 
     result: Tree = move(tree)
     return result

@@ -19,7 +19,7 @@ MOST_PREMISES = 8
 
 
 def consistency(prover: Prover, holder: Element) -> Answer:
-    sites = (site for site in prover.ledger.sites.get(holder, ()) if site.facts)
+    sites = (site for site in prover.agenda.sites.get(holder, ()) if site.facts)
     return _worst(_contradiction(prover.contradiction(site), holder) for site in sites)
 
 
@@ -77,7 +77,7 @@ def _refutation(prover: Prover, goal: Goal, attempt: Attempt) -> Answer:
     facts = _bearing_on(goal, attempt.premises)
     values = {}
     for term in (goal.term, *(fact.term for fact in facts)):
-        for site, name in prover.ledger.quantities_read(term):
+        for site, name in prover.agenda.quantities_read(term):
             values[name_at(goal.site, site, name)] = data_of(site.values[name], attempt.values)
     refutation = Answer(
         Verdict.FAIL,

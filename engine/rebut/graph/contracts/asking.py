@@ -24,7 +24,7 @@ def prover_of(world: World) -> "Prover | None":
 def clause_holders(world: World) -> Set:
     if not (prover := prover_of(world)):
         return dict.fromkeys(world.graph.stipulations)
-    stating = (one for one, sites in prover.ledger.sites.items() if any(site.facts for site in sites))
+    stating = (one for one, sites in prover.agenda.sites.items() if any(site.facts for site in sites))
     found = {*stating, *prover.goals}
     return dict.fromkeys(sorted(found, key=lambda one: (one.sort != "Contract", one.id)))
 

@@ -71,7 +71,7 @@ class Goal:
         return f"{self.owner.id} may assume {self.text}{whose}"
 
 
-class Ledger:
+class Agenda:
     """Every site and goal of a graph. `sites` holds those whose facts must be able to hold together."""
 
     def __init__(self, sheets: Sheets) -> None:

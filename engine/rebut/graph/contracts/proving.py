@@ -6,7 +6,7 @@ from functools import cached_property
 
 from rebut.explore.interpreter import evaluate
 from rebut.explore.limits import Limits
-from rebut.graph.contracts.goals import Fact, Goal, Ledger, Site
+from rebut.graph.contracts.goals import Agenda, Fact, Goal, Site
 from rebut.graph.contracts.sheets import Sheets
 from rebut.graph.elements import Element
 from rebut.graph.paths import tangles
@@ -30,8 +30,8 @@ class Attempt:
 
 class Prover:
     def __init__(self, sheets: Sheets, limits: Limits) -> None:
-        self.ledger, self._limits = Ledger(sheets), limits
-        self._near = {goal: self.ledger.facts_near(goal.site, goal.term) for goal in self.ledger.goals}
+        self.agenda, self._limits = Agenda(sheets), limits
+        self._near = {goal: self.agenda.facts_near(goal.site, goal.term) for goal in self.agenda.goals}
         self._attempts: dict[tuple[int, tuple[Fact, ...], bool], Attempt] = {}
         self._settled: dict[Goal, Attempt] = {}
 
@@ -39,7 +39,7 @@ class Prover:
     def goals(self) -> dict[Element, dict[Element, dict[str, list[Goal]]]]:
         """By owner, other party and text."""
         found: dict[Element, dict[Element, dict[str, list[Goal]]]] = {}
-        for goal in self.ledger.goals:
+        for goal in self.agenda.goals:
             found.setdefault(goal.owner, {}).setdefault(goal.other, {}).setdefault(goal.text, []).append(goal)
         return found
 
@@ -58,7 +58,7 @@ class Prover:
 
     def contradiction(self, site: Site, term: t.Term = t.TRUE) -> Attempt:
         """A `pass` if the facts near a site prove falsehood itself."""
-        return self._ask(self.ledger.facts_near(site, term), t.FALSE, minimal=True)
+        return self._ask(self.agenda.facts_near(site, term), t.FALSE, minimal=True)
 
     def needed(self, goal: Goal) -> Iterator[Goal]:
         """It, and every goal that its proof rests on."""

@@ -1,10 +1,10 @@
 """The id of every declaration, and the declaration that an operation's target means."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from rebut.graph.elements import spellings
 from rebut.lang.machines.transitions import transition_ids
 from rebut.model import declarations as d
 from rebut.model import structure as s
@@ -164,8 +164,8 @@ def find(known: list[Address], target: str, fits: Callable[[Address], bool]) -> 
 
 
 def _named(known: list[Address], target: str) -> list[Address]:
-    bare = re.sub(r"\s*->\s*", "->", target.strip().replace('"', ""))
-    for text in dict.fromkeys([target, bare, re.sub(r"(^|\.)(effect|route|edge) +", r"\1", bare)]):
+    given, bare, plain = spellings(target)
+    for text in dict.fromkeys([given, bare, plain]):
         if found := _matching(known, text):
             return found
     kind, _, text = bare.partition(" ")

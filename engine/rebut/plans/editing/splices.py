@@ -43,9 +43,9 @@ class Layout:
     def insert(self, container: Extent, last_member: Extent | None, body: str) -> list[Splice]:
         """At the end of the container's block, which is made if there is none."""
         start, end = container
-        outer = self._indent(start)
+        outer = self.indent(start)
         is_listed = last_member and self._starts_line(last_member[0])
-        inner = self._indent(last_member[0]) if last_member and is_listed else outer + self._step()
+        inner = self.indent(last_member[0]) if last_member and is_listed else outer + self._step()
         opening, closing = self.newline + inner, self.newline + outer
         inline = self._fits(body, end)
         if self.text[end - 1] != "}":
@@ -65,7 +65,7 @@ class Layout:
 
     def replace(self, extent: Extent, body: str) -> list[Splice]:
         start, end = extent
-        indent, rest = self._indent(start), self._rest_of_line(end).strip()
+        indent, rest = self.indent(start), self._rest_of_line(end).strip()
         would_hide_rest = "#" in body.rpartition("\n")[2] and rest and not rest.startswith("#")
         return [self._put(start, end, "", body, indent, self.newline + indent if would_hide_rest else "")]
 
@@ -109,7 +109,7 @@ class Layout:
         """Gives one item a declaration of its own. The order of the items stays."""
         (start, end), items = listing.extent, listing.items
         heading, tail = self.text[start : items[0][0]], self.text[items[-1][1] : end]
-        separator = self.newline + self._indent(start) if self._starts_line(start) else "; "
+        separator = self.newline + self.indent(start) if self._starts_line(start) else "; "
         splices = []
         for (_, left), (right, _) in pairwise(items[max(index - 1, 0) : index + 2]):
             between = self.text[left:right].replace(",", "", 1)
@@ -122,6 +122,10 @@ class Layout:
     def line_end(self, position: int) -> int:
         found = self.text.find("\n", position)
         return len(self.text) if found < 0 else found
+
+    def indent(self, position: int) -> str:
+        line = self.text[self.line_start(position) : position]
+        return line[: len(line) - len(line.lstrip())]
 
     def _put(self, start: int, end: int, before: str, body: str, indent: str, after: str) -> Splice:
         first, *others = body.split("\n")
@@ -144,7 +148,3 @@ class Layout:
 
     def _starts_line(self, position: int) -> bool:
         return not self.text[self.line_start(position) : position].strip()
-
-    def _indent(self, position: int) -> str:
-        line = self.text[self.line_start(position) : position]
-        return line[: len(line) - len(line.lstrip())]

@@ -96,11 +96,10 @@ class Written:
             edits.append(
                 (end, end, f" {{ {statement} }}") if block is None else (block, end, f"{{ {statement} }}")
             )
-        line = text[text.rfind("\n", 0, start) + 1 : start]
         written = text[start:end]
         for first, last, new in reversed(edits):
             written = written[: first - start] + new + written[last - start :]
-        indent = line[: len(line) - len(line.lstrip())]
+        indent = self.site.layout.indent(start)
         return Operation("replace", self.id, dedent(indent + written.replace("\r\n", "\n")))
 
     def _between(self, paths: tuple[d.Path, ...]) -> tuple[int, int]:

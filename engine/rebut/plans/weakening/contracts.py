@@ -152,8 +152,8 @@ def _has_every_value(now: Value, was: Value) -> bool:
 
 
 def _emptied(then: Prover, now: Prover) -> Iterator[Sign]:
-    known = {consistency(then, holder).reason for holder in then.ledger.sites}
-    for holder in sorted(now.ledger.sites, key=lambda one: len(contracts_of(one))):
+    known = {consistency(then, holder).reason for holder in then.agenda.sites}
+    for holder in sorted(now.agenda.sites, key=lambda one: len(contracts_of(one))):
         answer = consistency(now, holder)
         if answer.verdict is Verdict.VACUOUS and answer.reason not in known:
             known.add(answer.reason)
@@ -162,11 +162,11 @@ def _emptied(then: Prover, now: Prover) -> Iterator[Sign]:
 
 def _assumed_away(change: Change, then: Prover, now: Prover) -> Iterator[Sign]:
     """A failure that went because more is taken on trust."""
-    failed = {change.carried(goal.key) for goal in then.ledger.goals if not then.attempt(goal).verdict.holds}
-    trusted = {then.ledger.shape(fact.term) for fact in then.ledger.facts() if fact.trust}
-    for goal in (one for one in now.ledger.goals if one.key in failed and now.attempt(one).verdict.holds):
+    failed = {change.carried(goal.key) for goal in then.agenda.goals if not then.attempt(goal).verdict.holds}
+    trusted = {then.agenda.shape(fact.term) for fact in then.agenda.facts() if fact.trust}
+    for goal in (one for one in now.agenda.goals if one.key in failed and now.attempt(one).verdict.holds):
         for fact in (fact for needed in now.needed(goal) for fact in now.minimised(needed).core):
-            if fact.trust and now.ledger.shape(fact.term) not in trusted:
+            if fact.trust and now.agenda.shape(fact.term) not in trusted:
                 holder = fact.clause.holder
                 yield Sign(
                     holder.id, f"{goal} only because it is now trusted that {fact.trust}.", holder.span

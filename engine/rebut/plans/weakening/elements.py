@@ -9,7 +9,7 @@ from rebut.plans.weakening.signs import Sign
 
 
 def signs(change: Change) -> Iterator[Sign]:
-    was = {new: old for old, new in change.counterparts.items()}
+    was = change.forebears
     graph = change.after.checked.graph
     for waiver in (one for one in graph.of_sort("Waiver") if one not in was):
         yield Sign(waiver.id, f"`{waiver.name}` is new.", waiver.span)

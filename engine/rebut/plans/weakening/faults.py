@@ -65,6 +65,13 @@ def _taking(exploration: Exploration, transitions: list[Transition]) -> Mask:
     )
 
 
+def _after(exploration: Exploration, transitions: list[Transition]) -> Mask:
+    """Wherever a run can be once it has taken one of them."""
+    graph = exploration.graph
+    landed = graph.only(graph.targets[_taking(exploration, transitions) & ~graph.halted])
+    return graph.forward(landed, graph.edges(lambda label: True))
+
+
 class _Strike:
     """One transition of the old machine that a fault sets off."""
 
@@ -144,9 +151,7 @@ class _Strike:
             return bool(names) and names != list(self.old.source.path[-1:])
         if not names or any((self.owner, target.path) in self.pair.old_states for target in new.targets):
             return False
-        graph = self.now.graph
-        landed = graph.only(graph.targets[_taking(self.now, [new]) & ~graph.halted])
-        onward = Region(self.now, graph.forward(landed, graph.edges(lambda label: True)))
+        onward = Region(self.now, _after(self.now, [new]))
         return {(self.owner, goal.path) for goal in goals} <= set(facts.active_states(onward))
 
     def _bypasses(self, strikes: Mask) -> Iterator[Sign]:
@@ -162,9 +167,7 @@ class _Strike:
                 if (one.element, one.mark.instance, one.source.path) == (heir, self.owner, old.source.path)
                 and [x.path[-1] for x in one.targets] != [x.path[-1] for x in old.targets]
             ]
-            if heir and heirs and read & set(assigned(self.pair.old_steps[old.element].body)):
-                graph = self.now.graph
-                landed = graph.only(graph.targets[_taking(self.now, heirs) & ~graph.halted])
-                if not (graph.forward(landed, graph.edges(lambda label: True)) & strikes).any():
-                    message = f"{heir} now skips {self.old.source.shown}, where {self.old.trigger} strikes."
-                    yield Sign(heir, message, heirs[0].span)
+            is_watched = heirs and read & set(assigned(self.pair.old_steps[old.element].body))
+            if heir and is_watched and not (_after(self.now, heirs) & strikes).any():
+                message = f"{heir} now skips {self.old.source.shown}, where {self.old.trigger} strikes."
+                yield Sign(heir, message, heirs[0].span)

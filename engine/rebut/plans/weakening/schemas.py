@@ -133,7 +133,7 @@ def _first_stage(answer: Answer) -> Model | None:
 
 def _of_migrations(change: Change) -> Iterator[Sign]:
     """One that the base had may have run. It may be edited freely only if it was failing."""
-    was = {new: old for old, new in change.counterparts.items()}
+    was = change.forebears
     violations = change.before.examination.graph.violations
     failing = {
         element for one in violations if one.rule.severity is Severity.ERROR for element in one.elements

@@ -42,7 +42,7 @@ def _reaches_as_far(chart: Chart, new: Goal, old: Goal) -> bool:
         return False
     if not new.scope and _invariant(new):
         return True
-    ends = [(mine, theirs) for mine, theirs in ((new.opens, old.opens), (new.closes, old.closes))]
+    ends = (new.opens, old.opens), (new.closes, old.closes)
     return new.scope == old.scope and all(
         _relates(chart, (new, mine.term), (old, theirs.term), 0) for mine, theirs in ends if mine and theirs
     )

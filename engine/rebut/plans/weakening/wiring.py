@@ -61,7 +61,8 @@ def _lost_constraints(change: Change, errors: list[Violation]) -> Iterator[Sign]
 def _diverted(change: Change, errors: list[Violation]) -> Iterator[Sign]:
     """An offending path whose two ends are still there, cut by another handler or topic."""
     pairs = change.counterparts
-    turned = {old for old, new in pairs.items() if _leads_elsewhere(old, new, change)}
+    on_a_path = (one for violation in errors for one in violation.path if one in pairs)
+    turned = {old for old in on_a_path if _leads_elsewhere(old, pairs[old], change)}
     if not turned:
         return
     calls = Calls(change.after.checked.graph)
@@ -87,8 +88,7 @@ def _leads_elsewhere(old: Element, new: Element, change: Change) -> bool:
 
 def _shadowed(change: Change) -> Iterator[Sign]:
     """A nearer namesake takes the place of an element, and of its attributes, with no edit to its users."""
-    pairs = change.counterparts
-    survivors = set(pairs.values())
+    pairs, survivors = change.counterparts, change.forebears
     names = {(one.sort, one.name) for one in survivors}
     namesakes = {
         one
