@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from rebut.model.contracts import Stipulation
-from rebut.model.spelling import spell_name
+from rebut.model.spelling import spell_path
 from rebut.model.structure import ElementDeclaration
 from rebut.report.findings import Span
 
@@ -120,7 +120,7 @@ class Graph:
 
     def spelling(self, element: Element) -> str:
         """How a design would name it."""
-        return ".".join(map(spell_name, self.short_parts(element)))
+        return spell_path(self.short_parts(element))
 
     @cached_property
     def is_whole(self) -> bool:

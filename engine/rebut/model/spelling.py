@@ -1,6 +1,8 @@
 """Expressions and names written back as text that parses to the same tree."""
 
 import json
+import re
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 
@@ -9,6 +11,7 @@ from rebut.model.declarations import Property
 
 MILLISECONDS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 RESERVED = {"and", "or", "not", "in", "is", "if", "else", "for", "implies", "true", "false", "none"}
+DASHED = re.compile(r"[^\W\d]\w*(-\w+)+")
 
 _LOOSEST_FIRST = [
     "if",
@@ -26,6 +29,8 @@ _LOOSEST_FIRST = [
     "atom",
 ]
 _BINDING = {operator: level for level, group in enumerate(_LOOSEST_FIRST) for operator in group.split()}
+SUM = _BINDING["+"]
+"""As loosely as an expression may bind after `after`, `cost` and the like."""
 _TYPE_FORMS = {
     "array": "array[{}] of {}",
     "queue": "queue[{}] of {}",
@@ -49,6 +54,15 @@ def quote(text: str) -> str:
 
 def spell_name(name: str) -> str:
     return name if name.isidentifier() and name not in RESERVED else quote(name)
+
+
+def spell_path(parts: Iterable[str]) -> str:
+    return ".".join(map(spell_name, parts))
+
+
+def spell_id(name: str) -> str:
+    """Of a claim or an invariant, which may have dashes."""
+    return name if DASHED.fullmatch(name) else spell_name(name)
 
 
 def spell_duration(milliseconds: int) -> str:
@@ -149,5 +163,5 @@ def spell_property(stated: Property) -> str:
     return (
         text
         + _SCOPES[stated.scope].format(*ends)
-        + (f" tolerating {spell(stated.tolerating)}" if stated.tolerating else "")
+        + (f" tolerating {spell(stated.tolerating, SUM)}" if stated.tolerating else "")
     )

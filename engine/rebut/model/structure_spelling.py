@@ -4,7 +4,7 @@ from rebut.model import schemas
 from rebut.model import structure as s
 from rebut.model.contracts import Stipulation, spell_stipulation
 from rebut.model.declarations import Declaration, Path
-from rebut.model.spelling import quote, spell, spell_name
+from rebut.model.spelling import quote, spell, spell_id, spell_name, spell_path
 
 
 def spell_element(declaration: Declaration) -> str:
@@ -54,9 +54,8 @@ def spell_heading(declaration: s.ElementDeclaration) -> str:
         case schemas.Unique() | schemas.Version() | schemas.Migration():
             return declaration.name
         case s.Waiver(invariant, subject, reason):
-            rule = invariant if invariant.replace("-", "_").isidentifier() else quote(invariant)
-            return f"waive {rule} for {_path(subject)} {quote(reason)}"
+            return f"waive {spell_id(invariant)} for {_path(subject)} {quote(reason)}"
 
 
 def _path(path: Path | None) -> str:
-    return ".".join(map(spell_name, path.parts)) if path else ""
+    return spell_path(path.parts) if path else ""

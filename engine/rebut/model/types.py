@@ -268,8 +268,9 @@ def show(type_: Type, cells: Cells) -> str:
 
 
 def show_data(data: Any) -> str:
+    """JSON data as the language would write it."""
     match data:
-        case list():
+        case list() | tuple():
             return f"[{', '.join(map(show_data, data))}]"
         case dict():
             return f"{{{', '.join(f'{key}: {show_data(item)}' for key, item in data.items())}}}"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from rebut.render.phrases import assignments, spelled
+from rebut.model.types import show_data
+from rebut.render.phrases import assignments
 from rebut.render.plain import plain, table
 from rebut.report.conformance import ConformReport, TraceVerdict
 from rebut.report.simulations import Moment, SimulatedStep, SimulationReport
@@ -60,7 +61,7 @@ def _run(run: dict[str, object]) -> dict[str, Text]:
     match run:
         case {"id": str(name), "trace": list(steps)}:
             return {"run": plain(name, "bold"), "steps": plain(", ".join(step["action"] for step in steps))}
-    return {"steps": plain(spelled(run))}
+    return {"steps": plain(show_data(run))}
 
 
 def _step(number: int, step: SimulatedStep) -> dict[str, Text]:

@@ -9,9 +9,9 @@ from rebut.render.phrases import (
     cause,
     claim_notes,
     extent,
+    postscript,
     quotations,
     reasons,
-    postscript,
     unsaid_invariant,
     visible,
 )

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from rebut.model.types import show_data
 from rebut.report.catalogue import catalogue
 from rebut.report.findings import Finding
 from rebut.report.patches import ManifestChange
@@ -25,17 +26,8 @@ def quotations(message: str) -> list[str]:
     return re.split(r"`([^`]+)`(?!`)", message)
 
 
-def spelled(value: Any) -> str:
-    """A value of a report as the language would write it."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {spelled(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(spelled, value)) + "]"
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
-
-
 def assignments(values: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {spelled(value)}" for name, value in values.items())
+    return ", ".join(f"{name} = {show_data(value)}" for name, value in values.items())
 
 
 def unsaid_invariant(finding: Finding) -> str:

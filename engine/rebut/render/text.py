@@ -9,11 +9,12 @@ from typing import Any
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
+from rebut.model.types import show_data
 from rebut.project.files import Project
 from rebut.render.conformance import conformance, simulation
 from rebut.render.differences import differences
 from rebut.render.findings import FindingView
-from rebut.render.phrases import claim_notes, extent, reasons, spelled
+from rebut.render.phrases import claim_notes, extent, reasons
 from rebut.render.plain import hanging, indented, plain, table
 from rebut.render.plans import patch_sections
 from rebut.render.subjects import Subject
@@ -70,7 +71,7 @@ def outline(data: Any) -> RenderableType:
     if isinstance(data, dict):
         return Group(*(_entry(name, value) for name, value in data.items()))
     if not isinstance(data, list):
-        return plain(spelled(data))
+        return plain(show_data(data))
     if all(isinstance(item, dict) and all(map(_is_brief, item.values())) for item in data):
         return table([{name: _brief(value) for name, value in item.items()} for item in data])
     return Group(*map(outline, data))
@@ -85,12 +86,12 @@ def _is_brief(value: Any) -> bool:
     if isinstance(value, list | dict):
         items = value.values() if isinstance(value, dict) else value
         flat = not any(isinstance(item, list | dict) for item in items)
-        return flat and (len(spelled(value)) < PIPED_WIDTH or not any(" " in str(item) for item in items))
+        return flat and (len(show_data(value)) < PIPED_WIDTH or not any(" " in str(item) for item in items))
     return "\n" not in str(value)
 
 
 def _brief(value: Any) -> Text:
-    return plain(spelled(value)[1:-1] if isinstance(value, list | dict) else spelled(value))
+    return plain(show_data(value)[1:-1] if isinstance(value, list | dict) else show_data(value))
 
 
 def _verdict(verdict: Verdict) -> Text:

@@ -5,7 +5,7 @@ from itertools import count
 from rebut.graph.reasoning.bounded import COMPONENTS, MODELLED, Atom, Bounded, atom_of
 from rebut.graph.reasoning.values import BOOL, INT, TEXT, Option, Value
 from rebut.model.logic import Assignment, Valuation
-from rebut.model.spelling import quote, spell_name
+from rebut.model.spelling import quote, spell_name, spell_path
 
 
 class Writer:
@@ -79,7 +79,7 @@ class Writer:
             number = self._value(option.code)
             return str(bool(number)).lower() if option.sort == BOOL else str(number)
         parts = [self._text(option)] if option.sort == TEXT else self.path(atom_of(option))
-        return ".".join(map(spell_name, parts))
+        return spell_path(parts)
 
     def _text(self, option: Option) -> str:
         if (code := self._value(option.code)) not in self._texts:

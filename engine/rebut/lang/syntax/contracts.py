@@ -1,12 +1,11 @@
 """Builds the clauses of contracts. Each method is named for its rule in `grammar/contracts.lark`."""
 
-import re
 from typing import Any
 
 from rebut.lang.syntax.machines import MachineBuilder
 from rebut.model.contracts import ContractClause, Kind, Quantity
 from rebut.model.expressions import Expr, Name
-from rebut.model.spelling import spell, spell_name
+from rebut.model.spelling import DASHED, spell, spell_name
 from rebut.report.findings import Span
 
 
@@ -25,7 +24,7 @@ class ContractBuilder(MachineBuilder):
         if second is None:
             return ContractClause(kind, first, span=span)
         label = first.text if isinstance(first, Name) else spell(first).replace(" - ", "-")
-        if not isinstance(first, Name) and not re.fullmatch(r"\w+(-\w+)+", label):
+        if not isinstance(first, Name) and not DASHED.fullmatch(label):
             self.complain(
                 "This is no name for a clause.", first.span, f"Write `{kind} name: {spell(second)}`."
             )

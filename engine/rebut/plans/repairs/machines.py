@@ -14,13 +14,13 @@ from rebut.model import expressions as e
 from rebut.model import terms as t
 from rebut.model.chart import Instance, State
 from rebut.model.marks import qualified
-from rebut.model.spelling import spell, spell_name
+from rebut.model.spelling import spell, spell_name, spell_path
 from rebut.plans.bodies import assigned
 from rebut.plans.editing.drafts import Draft
 from rebut.plans.editing.operations import Site
 from rebut.plans.repairs import atoms
 from rebut.plans.repairs.guards import closing_guards, indices_of
-from rebut.plans.repairs.rewriting import Written, arrow, both, dotted, negated
+from rebut.plans.repairs.rewriting import Written, arrow, both, negated
 from rebut.plans.trees import conjuncts, names_in
 from rebut.plans.versions import Version
 from rebut.plans.weakening.pairs import holder_of, scopes_of, states_of
@@ -113,7 +113,7 @@ class _Case:
                 *(path for other in siblings if other is not one for path in other.targets),
                 *one.targets,
             ]
-            for target in dict.fromkeys(dotted(path.parts) for path in paths):
+            for target in dict.fromkeys(spell_path(path.parts) for path in paths):
                 otherwise = arrow(written.sources, target, written.triggers, both(one.guard, negated(atom)))
                 ops = (written.edited(both(one.guard, atom)), Operation("add", written.holder, otherwise))
                 yield Missing(
@@ -127,7 +127,7 @@ class _Case:
             flag = parse_expression(spell_name(f"{one.name}_done"), "<repair>")
             added = [f"var {spell(flag)}: bool = false"]
             added += [
-                arrow(written.sources, dotted(x.parts), written.triggers, both(one.guard, flag))
+                arrow(written.sources, spell_path(x.parts), written.triggers, both(one.guard, flag))
                 for x in one.targets[:1]
             ]
             guarded = written.edited(both(one.guard, negated(flag)), f"{spell(flag)} = true")
@@ -172,7 +172,7 @@ class _Case:
         for written in (one for one in self._suspects if len(one.declaration.targets) == 1):
             instance = next(one for one in self._machine.chart.instances if one.element == written.holder)
             for state in self._destinations(instance)[:3]:
-                target = dotted(state.path)
+                target = spell_path(state.path)
                 yield Missing(f"Lead {written.id} to {target}.", (written.edited(target=target),))
 
     @cached_property
@@ -236,7 +236,7 @@ class _Case:
             for trigger, guard in dict.fromkeys(
                 [*((event, None) for event in idle), ("", otherwise), ("", None)]
             ):
-                text = arrow(dotted(source.path), dotted(target.path), trigger, guard)
+                text = arrow(spell_path(source.path), spell_path(target.path), trigger, guard)
                 yield Missing(
                     f"Add a way from {source.shown} to {target.shown}.",
                     (Operation("add", instance.element, text),),

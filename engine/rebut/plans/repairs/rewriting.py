@@ -5,7 +5,7 @@ from textwrap import dedent
 
 from rebut.model import declarations as d
 from rebut.model import expressions as e
-from rebut.model.spelling import spell, spell_name
+from rebut.model.spelling import spell, spell_path
 from rebut.plans.editing.operations import Site
 from rebut.plans.editing.splices import TOKEN
 from rebut.plans.trees import conjuncts
@@ -39,10 +39,6 @@ def negated(expr: e.Expr) -> e.Expr:
     return e.Unary("not", expr, span=expr.span)
 
 
-def dotted(parts: tuple[str, ...]) -> str:
-    return ".".join(map(spell_name, parts))
-
-
 def arrow(source: str, target: str, triggers: str = "", guard: e.Expr | None = None) -> str:
     return (
         f"{source} -> {target}"
@@ -69,7 +65,7 @@ class Written:
     @property
     def sources(self) -> str:
         paths, source = self.declaration.sources, self.site.address.source
-        return ", ".join(dotted(path.parts) for path in (paths if source is None else [paths[source]]))
+        return ", ".join(spell_path(path.parts) for path in (paths if source is None else [paths[source]]))
 
     @property
     def triggers(self) -> str:

@@ -46,9 +46,10 @@ def export(checked: CheckedDesign, request: Request) -> ExportReport:
         raise Refusal.of("input.argument", "Give `graph` or `machine`, not both.")
     lines, lacks = _WRITERS[request.to](checked, request)
     text = "".join(f"{line}\n" for line in lines)
+    length = counted(text.count("\n"), "line")
     return ExportReport(
         verdict=Verdict.PASS,
-        summary=f"Exported {counted(text.count(chr(10)), 'line')} of {request.to}. Nothing was checked.",
+        summary=f"Exported {length} of {request.to}. Nothing was checked.",
         digest=checked.design.digest,
         findings=tuple(Finding.of("export.partial", lack) for lack in lacks),
         format=request.to,

@@ -1,6 +1,6 @@
 """A machine made ready for another model checker, or refused with all that stands in the way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rebut.lang.machines import Machine
@@ -12,7 +12,7 @@ from rebut.render.exports.effects import Effect, flatten
 from rebut.render.exports.fairness import Fairness, with_fairness
 from rebut.render.exports.monitors import COVER, LIVENESS, SAFETY, Invariant, Monitors
 from rebut.report.findings import Span
-from rebut.report.refusals import Errors, Refusal
+from rebut.report.refusals import Refusal
 from rebut.report.wording import did_you_mean
 
 LARGEST = 2**31 - 1
@@ -52,13 +52,8 @@ def model_of(machine: Machine, claims: Sequence[Claim | Comparison], language: s
     # A run that is cut at a bound would pass for one that stops there.
     kinds = (*SAFETY, COVER, *(() if _has_a_bound(machine) else LIVENESS))
     translated = [claim for claim in claims if isinstance(claim, Claim) and claim.kind in kinds]
-    findings = [
-        *(_untranslated(claim, language) for claim in claims if claim not in translated),
-        *_unknowns(machine, language),
-        *_wide_variables(machine, language),
-    ]
-    if findings:
-        raise Refusal(*(finding for refusal in findings for finding in refusal.findings))
+    untranslated = (_untranslated(claim, language) for claim in claims if claim not in translated)
+    _refuse_any([*untranslated, *_unknowns(machine, language), *_wide_variables(machine, language)])
     monitors = Monitors(machine, translated)
     system, fairness = monitors.system, list[Fairness]()
     if any(invariant.debts for invariant in monitors.invariants):
@@ -72,8 +67,13 @@ def model_of(machine: Machine, claims: Sequence[Claim | Comparison], language: s
         tuple(fairness),
         len(system.slots) > len(machine.system.slots),
     )
-    _check_arithmetic(model, language)
+    _refuse_any(_overflows(model, machine, language))
     return model
+
+
+def _refuse_any(refusals: Iterable[Refusal]) -> None:
+    if findings := dict.fromkeys(finding for refusal in refusals for finding in refusal.findings):
+        raise Refusal(*findings)
 
 
 def _inexpressible(message: str, span: Span | None, fix: str) -> Refusal:
@@ -112,13 +112,15 @@ def _wide_variables(machine: Machine, language: str) -> Iterator[Refusal]:
         yield _inexpressible(message, machine.chart.span, "Give it a smaller range, or a `bound`.")
 
 
-def _check_arithmetic(model: Model, language: str) -> None:
-    errors = Errors()
-    places = [(effect.step.name, list(effect.terms)) for effect in (model.start, *model.effects)]
-    places += [(one.claim.id, [one.holds]) for one in model.invariants]
-    for name, terms in places:
+def _overflows(model: Model, machine: Machine, language: str) -> Iterator[Refusal]:
+    spans = {str(one.mark): one.span for one in machine.chart.transitions}
+    places = [
+        (one.step.name, spans.get(one.step.name, machine.chart.span), list(one.terms))
+        for one in (model.start, *model.effects)
+    ]
+    places += [(one.claim.id, one.claim.span, [one.holds]) for one in model.invariants]
+    for name, span, terms in places:
         parts = (part for term in terms for part in t.subterms(term))
         if any(abs(end) > LARGEST for part in parts for end in t.interval(part)):
             message = f"Arithmetic in `{name}` can go past the 32-bit integers of {language}."
-            errors.add(_inexpressible(message, None, "Give what it reads smaller ranges."))
-    errors.raise_if_any()
+            yield _inexpressible(message, span, "Give what it reads smaller ranges.")

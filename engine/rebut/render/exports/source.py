@@ -1,20 +1,18 @@
 """A design's machines as `.rebut` text, whatever format they were read from."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from rebut.model import declarations as d
 from rebut.model.expressions import Expr
-from rebut.model.spelling import quote, spell, spell_clause, spell_name, spell_property
+from rebut.model.spelling import SUM, quote, spell, spell_clause, spell_id, spell_name, spell_property
 
 WIDTH = 100
 BEHAVIOUR = d.Machine | d.System | d.Extension | d.Constant | d.TypeAlias | d.Claim
 
 # The grammar takes most keywords as names. These would be misread where a name may also be left out.
 _MISLEADING = {"initial", "urgent", "internal", "action", "on", "after", "within", "when", "cost", "weight"}
-_TIGHT = 9  # the binding of a sum, which is as much as stands bare after `after` or `cost`
 _PARAGRAPHS = (
     d.Ordered,
     d.Constant | d.TypeAlias | d.Variable | d.Channel | d.Event,
@@ -133,7 +131,7 @@ def _line(one: d.Declaration) -> str:
 
 
 def _event(event: d.Event) -> str:
-    return _name(event.name) + _parameters(event.parameters) + _clause("at most", event.budget, _TIGHT)
+    return _name(event.name) + _parameters(event.parameters) + _clause("at most", event.budget, SUM)
 
 
 def _transition(one: d.Transition) -> str:
@@ -145,15 +143,15 @@ def _transition(one: d.Transition) -> str:
         (
             "urgent " * one.urgent + "internal " * one.internal + head,
             f" on {', '.join(map(spell, one.triggers))}" * bool(one.triggers),
-            _clause("after", one.after, _TIGHT) + _clause("within", one.within, _TIGHT),
+            _clause("after", one.after, SUM) + _clause("within", one.within, SUM),
             _clause("when", one.guard),
-            _clause("cost", one.cost, _TIGHT) + _clause("weight", one.weight, _TIGHT),
+            _clause("cost", one.cost, SUM) + _clause("weight", one.weight, SUM),
         )
     )
 
 
 def _claim(claim: d.Claim) -> str:
-    parts = ["claim", claim.name if re.fullmatch(r"[^\W\d]\w*(-\w+)+", claim.name) else _name(claim.name)]
+    parts = ["claim", spell_id(claim.name)]
     parts += [quote(claim.sentence)] * bool(claim.sentence)
     parts += map(spell_clause, claim.clauses)
     parts += [f"about {', '.join(map(spell, claim.about))}"] * bool(claim.about)

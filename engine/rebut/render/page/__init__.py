@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from rebut import __version__
+from rebut.model.types import show_data
 from rebut.render import phrases
 from rebut.render.page import layout
 from rebut.render.page.players import player_of
@@ -66,7 +67,7 @@ def _environment() -> Environment:
     helpers = (
         *(phrases.assignments, phrases.causes, phrases.claim_notes, phrases.extent, phrases.repetition),
         *(phrases.unsaid_invariant, layout.clipped, layout.has_graphviz, layout.laid_out, layout.width_of),
-        *(phrases.afterwards, phrases.reasons, phrases.spelled, counted, player_of, structure_of),
+        *(phrases.afterwards, phrases.reasons, show_data, counted, player_of, structure_of),
     )
     environment.globals |= {helper.__name__: helper for helper in helpers}
     environment.globals |= {"place_of": Place.of, "version": __version__, "MOST_FINDINGS": MOST_FINDINGS}

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from rebut.model.types import show_data
 from rebut.render.page.layout import Layout, laid_out
 from rebut.render.page.lifelines import Lifelines
-from rebut.render.phrases import spelled, visible
+from rebut.render.phrases import visible
 from rebut.render.pictures.machines import Statechart
 from rebut.render.pictures.runs import Run, run_of
 from rebut.render.pictures.sequences import sequence_of
@@ -76,4 +77,4 @@ def _shortened(rows: list[Row]) -> list[Row]:
 
 
 def _spelled(values: dict[str, object]) -> dict[str, str]:
-    return {visible(name): visible(spelled(value)) for name, value in values.items()}
+    return {visible(name): visible(show_data(value)) for name, value in values.items()}

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rebut.render.phrases import cause, spelled
+from rebut.model.types import show_data
+from rebut.render.phrases import cause
 from rebut.render.pictures.runs import Frame, Run
 
 
@@ -68,12 +69,12 @@ def _beat(number: int, frame: Frame, queues: dict[str, list[Any]]) -> Beat:
     step = frame.step
     changed = {name: value for name, value in step.changed.items() if name in queues}
     if not frame.taken:
-        acts = tuple(Act(name, spelled(value)) for name, value in changed.items())
+        acts = tuple(Act(name, show_data(value)) for name, value in changed.items())
         return Beat(number, cause(step) or step.step, bool(step.fault), (), acts, ())
     acts = tuple(Act(mover.name, _deeds(frame, mover.name)) for mover in frame.movers)
     receipts = [Message(step.event, acts[0].lane, "")] if step.event in queues else []
     sends = [
-        Message(acts[0].lane, name, ", ".join(map(spelled, added)))
+        Message(acts[0].lane, name, ", ".join(map(show_data, added)))
         for name, value in changed.items()
         if len(acts) == 1 and (added := _added(queues[name], value))
     ]
