@@ -1,8 +1,9 @@
 PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
 BIN := .venv/bin
 READY := .venv/.ready
+MUTANTS ?= .venv/mutants
 
-.PHONY: demo test suite lint bench pins
+.PHONY: demo test suite lint bench mutants pins
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -25,6 +26,16 @@ bench: $(READY)
 	@status=0; for script in benchmarks/*.py; do \
 		echo "== $$script"; $(BIN)/python $$script || status=1; \
 	done; exit $$status
+
+# On a clone of the last commit, with tools of its own. See docs/testing.md.
+mutants: $(READY)
+	test -x $(MUTANTS)/env/bin/python || $(BIN)/python -m venv $(MUTANTS)/env
+	$(MUTANTS)/env/bin/python -m pip install --quiet --disable-pip-version-check cosmic-ray==8.9.0
+	cd $(MUTANTS) && rm -rf clone outcomes && git clone --quiet "$(CURDIR)" clone
+	cd $(MUTANTS)/clone && for group in $(or $(ONLY),verdicts weakening graphs); do \
+		PYTHONHASHSEED=0 PYTHONPATH="engine:mcp_server:$(abspath $(wildcard .venv/lib/*/site-packages))" \
+		nice ../env/bin/python tests/mutation/run.py $$group ../outcomes $(OPTIONS) || exit 1; \
+	done
 
 # Pins whatever .venv now holds.
 pins:
