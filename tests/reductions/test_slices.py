@@ -91,6 +91,15 @@ def test_a_loop_that_only_counts_refutes_liveness():
     assert [step.step for step in report.findings[0].witness.steps] == ["count"]
 
 
+def test_a_loop_is_told_until_what_was_left_out_repeats(monkeypatch):
+    monkeypatch.setattr(exploration, "GLANCE", 2)
+    design = "machine M { var n: 0..3 = 0; initial state a; state b; a -> a { n = n % 3 + 1 } }"
+    report = api.check(source=design, claim="eventually b")
+    lasso = report.findings[0].witness
+    assert report.claims[0].left_out == ("n",)
+    assert ([step.changed["n"] for step in lasso.steps], lasso.loop_from) == ([1, 2, 3, 1], 1)
+
+
 def test_each_claim_has_its_own_slice():
     counters = "; ".join(f"var {n}: 0..999 = 0; action step_{n} {{ {n} = ({n} + 1) % 20 }}" for n in "xy")
     report = api.check(source=f"machine M {{ {counters}; claim X: always x < 20; claim Y: always y < 20 }}")

@@ -20,6 +20,7 @@ from rebut.model.system import Configuration, Step, TransitionSystem
 from rebut.model.terms import Term
 
 MOST_QUESTIONS = 200  # to the solver, of whether a step can halt
+MOST_LAPS = 8
 
 Node = Hashable
 """A variable by its name, a step, or a step with one of its locals or halts."""
@@ -166,23 +167,34 @@ class _Slice:
         return tuple(pinned)
 
     def _lift(self, course: Course) -> Course:
-        """A loop comes back to where it began in all but what was left out."""
         start = replace(self._system.start, body=self._pinned(self._system.start, self._system.start.body))
         whole = TransitionSystem(self._system.slots, start, tuple(self._whole.values()))
         starts = (one for one in interpreter.initial(whole) if self._agree(one.configuration, course.start))
         first = next(starts)
         surest = next((one for one in starts if not one.label.doubts), first) if first.label.doubts else first
         assert surest.configuration is not None
-        moves: list[Move] = []
-        here = surest.configuration
-        for move in course.moves:
+        moves = list(self._retraced(whole, surest.configuration, course.moves))
+        lifted = Course(surest.configuration, moves, course.loop_from)
+        return lifted if course.loop_from is None else self._closed(whole, lifted, course)
+
+    def _closed(self, whole: TransitionSystem, lifted: Course, sliced: Course) -> Course:
+        """Goes round a loop until what was left out repeats as well, which a counter may never do."""
+        lap, moves = sliced.moves[sliced.loop_from :], list(lifted.moves)
+        lap_starts: dict[Configuration, int] = {}
+        while len(lap_starts) < MOST_LAPS and (end := moves[-1].after) is not None:
+            lap_starts[moves[-len(lap)].before] = len(moves) - len(lap)
+            if end in lap_starts:
+                return Course(lifted.start, moves, lap_starts[end])
+            moves += self._retraced(whole, end, lap)
+        return lifted
+
+    def _retraced(self, whole: TransitionSystem, here: Configuration, moves: list[Move]) -> Iterator[Move]:
+        for move in moves:
             step = self._whole[self._originals[move.label.step]]
-            taken = (
-                one for one in moves_from(whole, here, step) if one.label == replace(move.label, step=step)
-            )
-            moves.append(first_of(one for one in taken if self._agree(one.after, move.after)))
-            here = moves[-1].after or here
-        return Course(surest.configuration, moves, course.loop_from)
+            label = replace(move.label, step=step)
+            taken = (one for one in moves_from(whole, here, step) if one.label == label)
+            yield (real := first_of(one for one in taken if self._agree(one.after, move.after)))
+            here = real.after or here
 
     def _agree(self, a: Configuration | None, b: Configuration | None) -> bool:
         return a is b if a is None or b is None else all(a[index] == b[index] for index in self._kept)
