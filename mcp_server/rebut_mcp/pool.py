@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -13,10 +14,14 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from rebut.report.unfinished import unfinished
+from rebut_mcp.worker import WARM
 
 MOST_WORKERS = 4
 GRACE_SECONDS = 15.0  # with the default timeout, still inside the minute that some clients allow
 """How long past its timeout a call may take to write its report, before its worker is killed."""
+
+_GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError, ConnectionError)
+_KILLS = (9, signal.SIGTERM)  # SIGKILL, which has no name on Windows
 
 OnProgress = Callable[[int, int], Awaitable[None]]
 
@@ -24,6 +29,14 @@ _DIED = unfinished(
     "run.died",
     "The process that ran the call died, perhaps for lack of memory.",
     "Call again, with a lower `max_states` or smaller constants.",
+)
+_CRASHED = unfinished(
+    "run.crashed",
+    "The process that ran the call crashed.",
+    "Unless memory ran out, this is a fault in Rebut. Please report it, with the traceback on stderr.",
+)
+_UNSTARTED = unfinished(
+    "run.died", "No process could be started for the call.", "Free some memory or processes, and call again."
 )
 _OVERRAN = unfinished(
     "run.timeout",
@@ -42,7 +55,7 @@ class Pool:
     async def running(self) -> AsyncIterator[None]:
         """Starts a worker, which warms up while the client is still reading the list of tools."""
         if not self._idle:  # the servers of several seats share one pool
-            self._idle.append(await self._start())
+            self._idle.append(await self._start(WARM))
         try:
             yield
         finally:
@@ -54,20 +67,22 @@ class Pool:
     ) -> dict[str, Any]:
         """The tool's report as JSON. Cancelling this kills the worker."""
         async with self._slots:
-            worker = await self._take()
-            report = None
             try:
-                with anyio.fail_after(max(timeout, 0) + GRACE_SECONDS):
-                    report = await _ask(worker, [tool, arguments, seat], on_progress)
-            except TimeoutError:
-                return _OVERRAN.to_json()
-            except (anyio.IncompleteRead, anyio.BrokenResourceError, ConnectionError):
-                return _DIED.to_json()
+                worker = await self._take()
+            except OSError:
+                return _UNSTARTED.to_json()
+            report, allowed = None, max(timeout, 0) + GRACE_SECONDS
+            try:
+                with anyio.move_on_after(allowed):
+                    request = {"tool": tool, "arguments": arguments, "seat": seat, "seconds": allowed}
+                    if (report := await _ask(worker, request, on_progress)) is None:
+                        return (_DIED if -await worker.wait() in _KILLS else _CRASHED).to_json()
             finally:
                 if report is None:
                     await _kill(worker)
-            self._idle.append(worker)
-            return report
+                else:
+                    self._idle.append(worker)
+            return report or _OVERRAN.to_json()
 
     async def _take(self) -> Process:
         while self._idle:
@@ -77,19 +92,23 @@ class Pool:
             await _kill(worker)
         return await self._start()
 
-    async def _start(self) -> Process:
+    async def _start(self, *options: str) -> Process:
         # -P keeps the working directory off the path: a project's own files are never imported.
-        command = [sys.executable, "-P", "-m", "rebut_mcp.worker", str(self._root)]
+        command = [sys.executable, "-P", "-m", "rebut_mcp.worker", str(self._root), *options]
         return await anyio.open_process(command, stderr=None, env={"OPENBLAS_NUM_THREADS": "1", **os.environ})
 
 
-async def _ask(worker: Process, request: list[Any], on_progress: OnProgress) -> dict[str, Any]:
+async def _ask(worker: Process, request: dict[str, Any], on_progress: OnProgress) -> dict[str, Any] | None:
+    """None if the worker has ended."""
     assert worker.stdin and worker.stdout
-    await worker.stdin.send(json.dumps(request).encode() + b"\n")
     lines = BufferedByteReceiveStream(worker.stdout)
-    while "progress" in (message := json.loads(await lines.receive_until(b"\n", sys.maxsize))):
-        await on_progress(*message["progress"])
-    return dict(message["report"])
+    with suppress(*_GONE):
+        await worker.stdin.send(json.dumps(request).encode() + b"\n")
+        while "progress" in (message := json.loads(await lines.receive_until(b"\n", sys.maxsize))):
+            with suppress(*_GONE):  # a client that has left is no reason to wait for the worker's end
+                await on_progress(*message["progress"])
+        return dict(message["report"])
+    return None
 
 
 async def _kill(worker: Process) -> None:

@@ -1,11 +1,13 @@
 """A process that answers the server's calls one at a time, so that a search can be killed.
 
-Both ways it speaks lines of JSON. A request is `[tool, arguments]`, and for a seat also its name. The answer
+Both ways it speaks lines of JSON. A request holds the arguments of `Worker.answer`. The answer
 is any number of `{"progress": [expanded, found]}`, and then `{"report": ...}`.
 """
 
+import faulthandler
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -23,6 +25,7 @@ PROGRESS_SECONDS = 0.25
 VIEW = "rebut/view"
 """As an argument it asks for the report as HTML, which then comes under the same key."""
 MOST_VIEW_CHARACTERS = 1_000_000
+WARM = "--warm"
 WARM_UP = "machine M { initial state a; final state b; a -> b; claim C: eventually b }"
 
 
@@ -32,15 +35,24 @@ class Worker:
         self._queue: SimpleQueue[bytes] = SimpleQueue()
         self._last_told = 0.0
 
-    def serve(self) -> None:
+    def serve(self, warm: bool) -> None:
+        """One that is started for a call is not `warm`, and loads only what that call needs."""
         threading.Thread(target=self._listen, daemon=True).start()
-        self._answer("check", {"source": WARM_UP, "progress": None})  # loads the grammar and the engines
+        if warm:
+            self._report("check", {"source": WARM_UP, "progress": None})
         while True:
-            tool, arguments, *seat = json.loads(self._queue.get())
-            is_drawn = arguments.pop(VIEW, False)
-            with seated("".join(seat)):
-                report = self._answer(tool, arguments)
-            self._send({"report": report.to_json() | (self._view(report, arguments) if is_drawn else {})})
+            self.answer(**json.loads(self._queue.get()))
+
+    def answer(self, tool: str, arguments: dict[str, Any], seat: str, seconds: float) -> None:
+        """After `seconds` the server kills it. If the server is gone, it ends by itself in twice that."""
+        # Unlike `_listen`, this watchdog runs while a library holds the interpreter's lock.
+        faulthandler.dump_traceback_later(min(2 * seconds, threading.TIMEOUT_MAX / 2), exit=True)
+        is_drawn = arguments.pop(VIEW, False)
+        with seated(seat):
+            report = self._report(tool, arguments)
+        view = self._view(report, arguments) if is_drawn else {}
+        faulthandler.cancel_dump_traceback_later()
+        self._send({"report": report.to_json() | view})
 
     def _listen(self) -> None:
         """The pipe closes however the server ends, so even in mid-search no worker outlives it."""
@@ -48,7 +60,7 @@ class Worker:
             self._queue.put(request)
         os._exit(0)
 
-    def _answer(self, tool: str, arguments: dict[str, Any]) -> Report:
+    def _report(self, tool: str, arguments: dict[str, Any]) -> Report:
         function = getattr(api, tool)
         if "progress" in (keywords := keywords_of(function)):
             arguments = {"progress": self._progress, **arguments}
@@ -57,7 +69,7 @@ class Worker:
         self._last_told = time.monotonic()
         try:
             report: Report = function(**arguments)
-        except Exception as error:
+        except BaseException as error:  # a panic in Rust is no `Exception`
             traceback.print_exc()
             return crashed(error)
         return report
@@ -91,7 +103,9 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    Worker(sys.argv[1], requests, replies).serve()
+    faulthandler.enable()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches the server's whole group
+    Worker(sys.argv[1], requests, replies).serve(warm=WARM in sys.argv[2:])
 
 
 if __name__ == "__main__":

@@ -90,7 +90,8 @@ async def test_an_idle_worker_ends_with_its_server():
 def test_a_worker_in_mid_search_ends_when_its_server_is_gone():
     command = [sys.executable, "-m", "rebut_mcp.worker", str(CASES)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
-        print(json.dumps(["reach", ENDLESS | {"timeout": 60}]), file=worker.stdin, flush=True)
+        request = {"tool": "reach", "arguments": ENDLESS | {"timeout": 60}, "seat": "", "seconds": 1e300}
+        print(json.dumps(request), file=worker.stdin, flush=True)
         assert "progress" in json.loads(worker.stdout.readline())
         worker.stdin.close()
         assert worker.wait(10) == 0

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, echo
 
 from rebut import api
 from rebut.cli.design_command import constants_of, locate
-from rebut.cli.output import answer
+from rebut.cli.output import answer, remark
 from rebut.project.files import DEFAULT_PATH
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
@@ -53,10 +53,7 @@ def export(
             _write(output, report.text, Path(path))
         if not as_json and (report.text or not sys.stdout.isatty()):
             for finding in report.findings:
-                print(
-                    ascii(f"{finding.location} {finding.message} {finding.fix}".strip())[1:-1],
-                    file=sys.stderr,
-                )
+                remark(f"{finding.location} {finding.message} {finding.fix}".strip())
         if as_json or not report.text:
             return report
         if not output:

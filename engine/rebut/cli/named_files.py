@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from rebut.calls import unknown_arguments
+from rebut.formats.slips import JSON_SLIPS, advice
 from rebut.formats.text import decode
 from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep
 from rebut.project.files import MAX_FILE_BYTES, check_size, unreadable
@@ -30,7 +31,8 @@ def read_json(file: Path, what: str) -> Any:
         return json.loads(decode(data, file.name), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         span = Span(file.name, error.lineno, error.colno)
-        raise Refusal.of("input.format", f"The {what} is not JSON: {error.msg}.", span) from None
+        fix = advice(error.doc, error.lineno, JSON_SLIPS)
+        raise Refusal.of("input.format", f"The {what} is not JSON: {error.msg}.", span, fix) from None
     except RecursionError:
         raise too_deep(Span(file.name), MAX_DOCUMENT_DEPTH) from None
     except ValueError as error:

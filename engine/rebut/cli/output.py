@@ -5,7 +5,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
@@ -20,7 +20,7 @@ from rebut.report.simulations import SimulationReport
 from rebut.report.unfinished import crashed
 
 if TYPE_CHECKING:
-    from rich.status import Status
+    from rich.console import Console
 
 QUIET_SECONDS = 1.0
 
@@ -45,9 +45,9 @@ def settled(ask: Callable[[], Answer]) -> Answer | Report:
         return ask()
     except Refusal as refusal:
         return Report.refused(refusal)
-    except Exit:
+    except (Exit, SystemExit, KeyboardInterrupt):
         raise
-    except Exception as error:  # Python's own exit code for this, 1, would mean a refuted claim
+    except BaseException as error:  # a panic in Rust too: Python would exit with 1, as for a refuted claim
         traceback.print_exc()
         return crashed(error)
 
@@ -62,45 +62,53 @@ def show(report: Report, as_json: bool | None, root: Path | Project) -> None:
     print(as_text(report, root if isinstance(root, Project) else Project(root)))
 
 
+def progress_line() -> AbstractContextManager[Progress | None]:
+    """Counts a search's states."""
+
+    def start(stack: ExitStack, console: "Console") -> Progress:
+        status = stack.enter_context(console.status("Searching"))
+        return lambda expanded, found: status.update(
+            f"Searching: {found:,} states found, {found - expanded:,} still to expand"
+        )
+
+    return _once_noticeable(start)
+
+
+def progress_bar() -> AbstractContextManager[Progress | None]:
+    """Shows how much of a file has been read."""
+
+    def start(stack: ExitStack, console: "Console") -> Progress:
+        from rich import progress
+
+        bar = stack.enter_context(progress.Progress(console=console, transient=True))
+        task = bar.add_task("Reading")
+        return lambda read, size: bar.update(task, completed=read, total=size)
+
+    return _once_noticeable(start)
+
+
 @contextmanager
-def progress_line() -> Iterator[Progress | None]:
-    """Counts states on stderr, if that is a terminal, once a search has lasted long enough to notice."""
+def _once_noticeable(start: "Callable[[ExitStack, Console], Progress]") -> Iterator[Progress | None]:
+    """Starts a display on stderr, if that is a terminal, once the work has lasted long enough to notice."""
     started = time.monotonic()
     with ExitStack() as stack:
 
         @cache
-        def status() -> "Status":
+        def display() -> Progress:
             from rich.console import Console
 
-            return stack.enter_context(Console(stderr=True).status("Searching"))
+            return start(stack, Console(stderr=True))
 
-        def update(expanded: int, found: int) -> None:
+        def update(done: int, total: int) -> None:
             if time.monotonic() - started > QUIET_SECONDS:
-                status().update(f"Searching: {found:,} states found, {found - expanded:,} still to expand")
+                display()(done, total)
 
         yield update if sys.stderr.isatty() else None
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress | None]:
-    """Shows how much of a file has been read, as `progress_line` shows a search."""
-    started = time.monotonic()
-    with ExitStack() as stack:
-
-        @cache
-        def bar() -> Progress:
-            from rich import progress
-            from rich.console import Console
-
-            shown = stack.enter_context(progress.Progress(console=Console(stderr=True), transient=True))
-            task = shown.add_task("Reading")
-            return lambda read, size: shown.update(task, completed=read, total=size)
-
-        def update(read: int, size: int) -> None:
-            if time.monotonic() - started > QUIET_SECONDS:
-                bar()(read, size)
-
-        yield update if sys.stderr.isatty() else None
+def remark(text: str) -> None:
+    """On stderr, beside output that is not a report. No character of it can command a terminal."""
+    print(ascii(text)[1:-1], file=sys.stderr)
 
 
 def print_lines(report: SimulationReport) -> NoReturn:
@@ -108,5 +116,5 @@ def print_lines(report: SimulationReport) -> NoReturn:
     for run in report.runs:
         print(json.dumps(run))
     for message in (*(finding.message for finding in report.findings), report.summary):
-        print(ascii(message)[1:-1], file=sys.stderr)
+        remark(message)
     raise Exit(report.exit_code)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 from typing import BinaryIO
 
+from rebut.formats.text import composed
 from rebut.project.links import list_folder, open_file, resolved
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
@@ -32,7 +33,7 @@ class Project:
     def read(self, path: str | Path, span: Span | None = None) -> bytes:
         name = self.name(path, span)
         if not self.is_file(name):
-            raise Refusal.of("input.path", f"There is no file `{name}`.", span)
+            raise self._absent(name, span)
         if (data := self.overlay.get(name)) is None:
             try:
                 with open_file(self.root, name) as file:
@@ -45,11 +46,19 @@ class Project:
     def open(self, path: str | Path) -> BinaryIO:
         """For a file on the disk that may be too large to hold, such as a log."""
         if not self.is_file(name := self.name(path)):
-            raise Refusal.of("input.path", f"There is no file `{name}`.")
+            raise self._absent(name)
         try:
             return open_file(self.root, name)
         except OSError as error:
             raise unreadable(name, error) from None
+
+    def _absent(self, name: str, span: Span | None = None) -> Refusal:
+        """Some systems overlook case, and how an accent is saved, in the name of a file."""
+        path, fix = PurePosixPath(name), ""
+        for entry in self.entries(str(path.parent)):
+            if entry != path.name and composed(entry).lower() == composed(path.name).lower():
+                fix = f"`{entry}` differs only in case, or in how its accents are saved. Rename it."
+        return Refusal.of("input.path", f"There is no file `{name}`.", span, fix)
 
     def is_file(self, name: str) -> bool:
         return self.overlay[name] is not None if name in self.overlay else os.path.isfile(self.root / name)  # noqa: PTH113

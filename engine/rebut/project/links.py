@@ -1,4 +1,4 @@
-"""Links are followed once, to find a file's name. Opening it follows none, so one made since leads nowhere."""
+"""Links are followed once, to find a file's name. Opening it follows none, so a later one leads nowhere."""
 
 import errno
 import os
@@ -33,7 +33,7 @@ def list_folder(root: Path, name: str) -> list[str]:
     if not _CAN_DESCEND:
         return [entry.name for entry in (root / name).iterdir()]
     with _descent(root, name, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
-        return os.listdir(descriptor)
+        return os.listdir(descriptor)  # noqa: PTH208
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from rebut.formats import DOCUMENT_SUFFIXES
 from rebut.formats.compose import DEFAULT_NAMES
 from rebut.formats.files import is_link, walk
+from rebut.formats.names import Fresh
 from rebut.formats.python import default_alias
 from rebut.project.files import Project
 from rebut.report.refusals import Refusal
@@ -49,14 +50,8 @@ def survey(project: Project) -> list[Importable]:
         *((file, "Api") for file in documents if _holds(project, file, _OPENAPI)),
         *((file, "Services") for file in _compose_files(files)),
     ]
-    taken: set[str] = set()
-    return [Importable(str(path), _free(alias, taken)) for path, alias in found]
-
-
-def _free(alias: str, taken: set[str]) -> str:
-    names = (f"{alias}{number if number > 1 else ''}" for number in range(1, len(taken) + 2))
-    taken.add(name := next(name for name in names if name not in taken))
-    return name
+    fresh = Fresh(joint="")
+    return [Importable(str(path), fresh(alias)) for path, alias in found]
 
 
 def _holds(project: Project, file: PurePosixPath, pattern: re.Pattern[bytes]) -> bool:

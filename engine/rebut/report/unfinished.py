@@ -24,7 +24,7 @@ def abandoned(kind: type[R], reason: Exception) -> R:
     return kind(verdict=report.verdict, summary=report.summary, findings=report.findings)
 
 
-def crashed(error: Exception) -> Report:
+def crashed(error: BaseException) -> Report:
     if isinstance(error, MemoryError):
         return unfinished("run.died", "The call ran out of memory.", "Lower `max_states` or a constant.")
     fix = "This is a fault in Rebut, not in the design. Please report it, with the traceback on stderr."

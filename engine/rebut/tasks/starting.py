@@ -1,12 +1,7 @@
 """`rebut init`: a first design from what a repository already has, and the files of an agent's client."""
 
-import os
 import shutil
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from stat import S_IWUSR
-from tempfile import TemporaryDirectory
 
 from rebut.checking import check_design, compile_design
 from rebut.explore.limits import Limits
@@ -14,6 +9,7 @@ from rebut.model.spelling import quote
 from rebut.project.clients import SERVER, set_up
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.project.loading import load
+from rebut.project.saving import save_all
 from rebut.project.survey import survey
 from rebut.report.refusals import Refusal
 from rebut.report.reports import Report
@@ -55,7 +51,7 @@ def start(project: Project, clients: tuple[str, ...]) -> InitReport:
         fix = "Run `rebut check`, or add `--client` to set up an agent."
         raise Refusal.of("input.path", f"There is already a design in `{existing[0]}`.", fix=fix)
     files |= setup.files
-    _write_all(project, files)
+    save_all(project, files)
     summary = f"{_set_up_for(clients)} {report.summary}" if clients else report.summary
     return replace(report, summary=summary, written=tuple(files), kept=tuple(setup.kept))
 
@@ -124,32 +120,3 @@ class _Draft:
         self.lines += [f"# Left out for now: {reason}\n", f"# {line}\n"]
         self.left_out.append(f"{subject}: {reason}")
         return False
-
-
-def _write_all(project: Project, files: Mapping[str, bytes]) -> None:
-    """Each file is whole before it takes its place, so a full disk cannot cut a configuration short."""
-    for name in files:
-        _require_writable(project.root, name)
-    for name, data in files.items():
-        file = project.root / name
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=file.parent) as folder:
-                (draft := Path(folder, file.name)).write_bytes(data)
-                if file.exists():
-                    shutil.copymode(file, draft)
-                draft.replace(file)
-        except OSError as error:
-            raise Refusal.of("input.path", f"Cannot write `{name}`: {error.strerror}.") from None
-
-
-def _require_writable(root: Path, name: str) -> None:
-    nearest = next(place for place in (Path(name), *Path(name).parents) if os.path.lexists(root / place))
-    place, kind = root / nearest, "file" if nearest == Path(name) else "folder"
-    if not (place.is_file() if kind == "file" else place.is_dir()):
-        cause = f"is not a {kind}"
-    elif not (place.stat().st_mode & S_IWUSR and os.access(place, os.W_OK)):
-        cause = "is read-only"
-    else:
-        return
-    raise Refusal.of("input.path", f"Cannot write `{name}`: `{nearest.as_posix()}` {cause}.")

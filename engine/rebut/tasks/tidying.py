@@ -1,20 +1,17 @@
 """`rebut fmt`: every file is formatted and parsed again before the first is written."""
 
 import codecs
-import os
-import shutil
-import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rebut.formats.text import decode
 from rebut.lang.formatting import formatted
 from rebut.lang.parser import parse
 from rebut.project.files import Project
+from rebut.project.saving import save_all
 from rebut.report.findings import Finding, Span
 from rebut.report.refusals import Refusal, each
 from rebut.report.tidiness import FormatReport
@@ -38,9 +35,7 @@ def tidy(project: Project, paths: Iterable[str | Path], check: bool) -> FormatRe
         return FormatReport(
             verdict=verdict, summary=f"{share} would change.", findings=tuple(map(_differs, files))
         )
-    each(lambda file: _require_writable(project, file.name), files)
-    for file in files:
-        _write(project, file)
+    save_all(project, {one.name: one.new for one in files})
     return FormatReport(
         verdict=Verdict.PASS, summary=f"Formatted {share}.", written=tuple(one.name for one in files)
     )
@@ -71,23 +66,3 @@ def _differs(file: _File) -> Finding:
     return Finding.of(
         "layout.differs", message, elements=(file.name,), location=place, fix="Run `rebut fmt`."
     )
-
-
-def _require_writable(project: Project, name: str) -> None:
-    """Renaming over a read-only file would succeed, against its owner's wish."""
-    file = project.root / name
-    if not (file.stat().st_mode & stat.S_IWUSR and os.access(file, os.W_OK)):
-        raise Refusal.of("input.path", f"`{name}` is read-only, so nothing was written.")
-
-
-def _write(project: Project, file: _File) -> None:
-    """By a rename, so that a full disk or a kill cannot leave half a design."""
-    target = project.root / file.name
-    try:
-        with TemporaryDirectory(dir=target.parent, prefix=".rebut-fmt-") as folder:
-            staged = Path(folder, "staged")
-            staged.write_bytes(file.new)
-            shutil.copymode(target, staged)
-            staged.replace(target)
-    except OSError as error:
-        raise Refusal.of("input.path", f"Cannot write `{file.name}`: {error.strerror}.") from None
