@@ -69,7 +69,10 @@ def test_a_ledger_of_version_1_opens_whole(waiting, root, state_dir):
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(note_presence, [root] * 4, "abcd"))  # writers that race to upgrade it
-    assert (run(state_dir, "PRAGMA user_version"), seen()) == ([(2,)], (escalations, plans))
+    assert (run(state_dir, "PRAGMA user_version"), seen()) == (
+        [(len(store.MIGRATIONS),)],
+        (escalations, plans),
+    )
     assert run(state_dir, "SELECT * FROM plans") == [(*row, "") for row in rows]
 
     bob = Agent(root, "bob")
@@ -90,5 +93,5 @@ def test_a_migration_that_fails_leaves_the_old_ledger(waiting, root, state_dir, 
 
 
 def test_a_newer_ledger_is_refused(ann, state_dir):
-    run(state_dir, "PRAGMA user_version = 3")
+    run(state_dir, f"PRAGMA user_version = {len(store.MIGRATIONS) + 1}")
     assert ann.board().findings[0].fix == "Upgrade Rebut."

@@ -11,7 +11,7 @@ from rebut.cli import plans
 from rebut.plans.approval.records import ClosedItem
 from rebut.plans.approval.store import Store
 from rebut.report.refusals import Refusal
-from seating import MEND_ONCE, SET_A, Agent, approve, found
+from seating import MEND_ONCE, SET_A, Agent, approve, found, open_shop
 
 
 def test_a_project_without_seats_sees_none_of_it(root, nobody, state_dir, tmp_path_factory):
@@ -34,7 +34,9 @@ def test_a_seat_carries_on_after_a_restart_and_may_change_its_role(root):
     assert [one.action for one in Agent(root).board(cursor=0).changes] == ["join", "claim", "role"]
 
 
-@pytest.mark.parametrize("name", ["", "a b", "1st", "person", "Rebut", "x" * 33, "an\x1b", "ann\n", "ANN"])
+@pytest.mark.parametrize(
+    "name", ["", "a b", "1st", "person", "Rebut", "you", "x" * 33, "an\x1b", "ann\n", "ANN"]
+)
 def test_a_name_that_could_mislead_is_refused(name, root, ann):
     with pytest.raises(Refusal, match=r"cannot name a seat|too like"):
         take_seat(root, name)
@@ -157,6 +159,46 @@ def test_a_claim_that_is_made_easier_closes_nothing(op, status, root, ann, bob):
     ann.post("ask", "bob", "Stop charging twice", until="ONCE")
     edit(root, "design", [op])
     assert [one.status for one in ann.board().items] == [status]
+
+
+OWED = """const MOST = 1
+const ROOM = MOST + 0
+machine P {
+  var n: 0..2 = 0
+  fault again
+  action first when n < 1 { n += 1 }
+  action second on again when n == 1 { n += 1 }
+  claim ONCE known "Soon": always n <= ROOM
+}
+relation busy(n: Node) = len(n.effects) > 0
+invariant INV-T-1 "Busy" { for n in Node
+  require busy(n) }
+node A
+node B { effect clock }
+node C
+waive INV-T-1 for C "It is new"
+"""
+
+
+@pytest.mark.parametrize(
+    ("until", "ops", "outcome"),
+    [
+        ("ONCE", [("replace", "MOST", "const MOST = 2")], ("reworded", "")),
+        ("INV-T-1", [("add", "shop.rebut", 'waive INV-T-1 for A "No"')], ("reworded", "")),
+        ("INV-T-1", [("replace", "busy", "relation busy(n: Node) = len(n.effects) >= 0")], ("reworded", "")),
+        ("ONCE", [("remove", "second"), ("replace", "ONCE", "claim ONCE: always n <= ROOM")], ("passed", "")),
+        ("INV-T-1", [("remove", "A"), ("remove", "C"), ("remove", "waive INV-T-1 for C")], ("passed", "")),
+        ("ONCE", [("replace", "again", "fault again at most 0")], ("passed", "again at most 0")),
+    ],
+    ids=["constant", "waiver", "relation", "no longer known", "no longer waived", "budget"],
+)
+def test_an_item_is_held_to_what_its_claim_meant(until, ops, outcome, root, ann, bob):
+    open_shop(root, OWED)
+    ann.post("ask", "bob", "Mend it", until=until)
+    edit(root, "design", ops)
+    board = ann.board()
+    (item,) = (*board.items, *board.closed)
+    assert (item.status, outcome[1] in item.answer) == (outcome[0], True)
 
 
 def test_cycles_are_found_among_seats_and_among_items(root, ann, bob):

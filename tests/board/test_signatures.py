@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from patching import codes, commit, edit
+from patching import codes, commit, edit, weakened
 from rebut import api
 from rebut.cli import plans
 from rebut.plans.approval import deciding
@@ -46,6 +46,84 @@ def test_a_plan_is_open_just_if_it_touches_a_claim(claimed, op, grounds, ann, bo
     assert report.verdict == "pass"
     assert [grounds in one.message for one in found(report, "seat.open")] == ([True] if grounds else [])
     assert ann.view_of(report.plan.id).status == ("open" if grounds else "ready")
+
+
+GRAPH = """contract Base
+contract Save extends Base
+contract Other
+store rows { tenant = room }
+scope orders {
+  node Orders { effect read rows }
+  scope archive { node Archive { provides keep: Save } }
+  store own
+}
+scope web { node Api }
+"""
+PAIR = """system Pair {
+  machine A { const N = 1; event go; var x: 0..3 = 0; action a on go when x < N { x += 1 } }
+  machine B { var y: 0..3 = 0; action b when y < A.N { y += 1 } }
+}"""
+
+
+@pytest.mark.parametrize(
+    ("design", "claimed", "spared", "ops"),
+    [
+        (GRAPH, "archive", "web", [("replace", "Base", "contract Base extends Other")]),
+        (GRAPH, "archive", "web", [("add", "orders", "contract Save")]),
+        (GRAPH, "orders", "archive", [("set", "rows", "tenant = desk")]),
+        (GRAPH, "orders", "archive", [("set", "Api", "parent = orders")]),
+        (GRAPH, "orders", "archive", [("add", "Api", "effect write own")]),
+        (GRAPH, "orders", "archive", [("add", "web", "grant Api: write own")]),
+        (GRAPH, "archive", None, [("set", "orders", "parent = web")]),
+        (GRAPH, "web", "archive", [("remove", "Api"), ("add", "orders", "node Api")]),
+        (SHOP, "Stock", "Pay", [("replace", "Stock", "machine Store { initial state a }")]),
+        (SHOP, "Stock", "Pay", [("add", "shop.rebut", "mapping for Stock { }")]),
+        (PAIR, "B", None, [("replace", "N", "const N = 2")]),
+        (PAIR, "A", "B", [("add", "Pair", "assume fair go")]),
+        (PAIR, "B", "A", [("add", "Pair", "final when B.y == 1")]),
+        (PAIR, "B", "A", [("add", "shop.rebut", "extend Pair { claim UP: cover B.y == 1 }")]),
+    ],
+    ids=lambda part: part[-1][-1] if isinstance(part, list) else "",
+)
+def test_a_claim_is_touched_from_outside_its_text(design, claimed, spared, ops, root, ann, bob):
+    open_shop(root, design)
+    bob.post("claim", claimed)
+    if spared:
+        Agent(root, "cy").post("claim", spared)
+    if not (report := ann.propose(*ops)).plan:
+        report = ann.propose(*ops, justifications=dict.fromkeys(weakened(report), "Agreed"))
+    assert [one.elements for one in found(report, "seat.open")] == [(report.plan.id, "bob")]
+
+
+def test_a_signature_lapses_when_the_signers_design_moves_under_the_same_fingerprint(root, ann, bob):
+    (root / "limits.rebut").write_text("const MOST = 1")
+    text = 'import "../limits.rebut"\nmachine M { var n: 0..9 = 0; action up when n < MOST { n += 1 } }\n'
+    open_shop(root, text)
+    bob.post("claim", "M")
+    bob.post("sign", plan := ann.plan(("replace", "MOST", "const MOST = 2"), path="limits.rebut"))
+    open_shop(root, f"{text}extend M {{ claim ONE: always n <= 1 }}")
+    with pytest.raises(Refusal, match=r"turns M\.ONE from pass to fail"):
+        deciding.approve(Project(root), plan, None, lambda *_: True)
+    assert bob.view_of(plan).needs == ("bob",)
+    bob.post("sign", plan)
+    assert approve(root, plan).verdict == "pass"
+
+
+def test_neither_a_release_nor_a_withdrawal_is_a_way_round_a_seat(root, ann, bob):
+    bob.post("claim", "Stock")
+    bob.post("object", plan := ann.plan(TOUCH_STOCK), "No")
+    bob.post("release", "Stock")
+    assert ann.view_of(plan).status == "ready"
+    bob.post("claim", "Stock")
+    with pytest.raises(Refusal, match="objected to by bob"):
+        approve(root, plan)
+    ann.post("withdraw", plan)
+    assert ann.view_of(ann.plan(TOUCH_STOCK)).needs == ("bob",)
+
+
+def test_an_agent_without_a_seat_is_not_taken_for_the_person(bob, nobody):
+    nobody.plan(TOUCH_STOCK)
+    assert bob.board(cursor=1).changes[0].by == "(no seat)"
 
 
 def test_a_plan_that_changes_the_verdict_of_a_claim_is_open(root, ann, bob):

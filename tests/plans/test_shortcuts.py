@@ -64,6 +64,14 @@ def test_parsing_only_the_lines_that_changed_agrees_with_parsing_it_all(seed):
         assert with_spans(draft.design(exact=True).declarations) == with_spans(whole)
 
 
+def test_a_declaration_that_shares_its_lines_can_be_removed():
+    draft = Draft.of(Design(parse(CROWDED, "a.rebut"), {"a.rebut": CROWDED}), Project(FIXTURES), "a.rebut")
+    for address in draft.addresses:
+        left = draft.history([Operation("remove", address.id)])[-1]
+        whole = parse(left.sheets["a.rebut"].text, "a.rebut")
+        assert with_spans(left.design(exact=True).declarations) == with_spans(whole)
+
+
 MAIN = """use auth, work, secrets
 partition web { public = true }
 partition server
@@ -175,6 +183,13 @@ def test_a_change_on_the_disk_is_seen(before, after, answer, tmp_path):
             write(tmp_path / name, text)
         reports.append(answer(PATCHES[0]))
     assert reports[0] != reports[1] == plainly(answer, PATCHES[0])
+
+
+def test_an_import_whose_lines_have_moved_is_not_the_same(answer, tmp_path):
+    write(tmp_path / "design/b.rebut", 'import "../lib.rebut"')
+    for line, text in enumerate(FILES["lib.rebut"][1:], 1):
+        write(tmp_path / "lib.rebut", text)
+        assert answer([], fixes=["INV-GRAPH-1"])["findings"][0]["location"] == f"lib.rebut:{line}"
 
 
 @pytest.mark.parametrize("limit", [{"max_states": 1}, {"timeout": 1e-9}], ids=["states", "time"])

@@ -36,7 +36,8 @@ def propose_among_seats(project: Project, path: str, patch: Patch, limits: Limit
     if not report.plan:
         return report
     plan = report.plan.id
-    upkeep.derived[plan] = derivation
+    if limits.max_states == upkeep.limits.max_states:  # a shorter search may miss a change of verdict
+        upkeep.derived[plan] = derivation
     if not upkeep.catch_up():
         message = "Time ran out before this plan was held against the seats' claims and the other plans."
         report = _with(report, [Finding.of("seat.behind", message, fix="Read `board`.")])

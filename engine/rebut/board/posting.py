@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from rebut.board.items import close, is_item_id, item_named
 from rebut.board.seats import changing, own_seat, retire, seat_named
@@ -13,9 +13,18 @@ from rebut.board.texts import MOST_CHARACTERS, one_line
 from rebut.board.troubles import overlaps
 from rebut.board.upkeep import Upkeep
 from rebut.model.design import Design
-from rebut.plans.approval.consent import hindrance, says_in
+from rebut.plans.approval.consent import Say, hindrance, says_in, take_stance
 from rebut.plans.approval.ledger import conclude, plan_meant
-from rebut.plans.approval.records import Check, ClosedItem, Dependency, Holding, Item, Proposal, Seat, Stance
+from rebut.plans.approval.records import (
+    Check,
+    ClosedItem,
+    Dependency,
+    Holding,
+    Item,
+    Position,
+    Proposal,
+    Seat,
+)
 from rebut.plans.approval.store import Store, reading
 from rebut.project.files import DEFAULT_PATH
 from rebut.report.board import PostReport
@@ -125,13 +134,12 @@ def _retire(upkeep: Upkeep, given: Post) -> PostReport:
         )
 
 
-def _take_stance(upkeep: Upkeep, given: Post) -> PostReport:
-    stance: Literal["signed", "objected"] = "signed" if given.action == "sign" else "objected"
+def _answer_plan(upkeep: Upkeep, given: Post) -> PostReport:
+    stance: Position = "signed" if given.action == "sign" else "objected"
     upkeep.catch_up()
     with changing(upkeep.project.root) as store:
         seat, plan = own_seat(store), _waiting_plan(store, given.target)
-        _require_say(upkeep, store, seat, plan)
-        store.put(Stance(plan.fingerprint, seat.name, stance, given.text))
+        take_stance(store, plan, _own_say(upkeep, store, seat, plan), stance, given.text)
         standing = hindrance(says_in(store, plan)) or "now waits only for a person"
         return _done(store.log(seat.name, given.action, plan.id, given.text), f"Plan {plan.id} {standing}.")
 
@@ -147,7 +155,7 @@ def _waiting_plan(store: Store, target: str) -> Proposal:
     return plan
 
 
-def _require_say(upkeep: Upkeep, store: Store, seat: Seat, plan: Proposal) -> None:
+def _own_say(upkeep: Upkeep, store: Store, seat: Seat, plan: Proposal) -> Say:
     if plan.author == seat.name:
         fix = "It needs only the seats whose claims it touches. To take it back, use `withdraw`."
         raise _not_yours(f"Plan {plan.id} is your own, and nobody signs or objects to their own plan.", fix)
@@ -157,9 +165,10 @@ def _require_say(upkeep: Upkeep, store: Store, seat: Seat, plan: Proposal) -> No
     if not store.one(Check, plan=plan.id, other="", finding=""):
         message = f"Plan {plan.id} is stale: it no longer passes on the design as it is now."
         raise Refusal.of("patch.conflict", message, fix="Wait for its author to propose another.")
-    if seat.name not in (one.seat for one in says_in(store, plan)):
-        fix = "`claim` what it touches, or `ask` its author."
-        raise _not_yours(f"Plan {plan.id} touches nothing that you claim, so you have no say in it.", fix)
+    if say := next((one for one in says_in(store, plan) if one.seat == seat.name), None):
+        return say
+    fix = "`claim` what it touches, or `ask` its author."
+    raise _not_yours(f"Plan {plan.id} touches nothing that you claim, so you have no say in it.", fix)
 
 
 def _withdraw(upkeep: Upkeep, given: Post) -> PostReport:
@@ -193,13 +202,13 @@ def _ask(upkeep: Upkeep, given: Post) -> PostReport:
 
 
 def _wanted_claim(upkeep: Upkeep, given: Post) -> tuple[str, str, str]:
-    from rebut.board.names import meant, wordings
+    from rebut.board.names import Wordings, meant
     from rebut.checking import compile_design
 
     path, design = _design(upkeep, given)
-    said = wordings(compile_design(design, upkeep.project))
-    claim = meant(given.until, said, f"claim or invariant of `{path}` that can be checked")
-    return claim, path, said[claim]
+    wordings = Wordings(compile_design(design, upkeep.project))
+    claim = meant(given.until, wordings.ids, f"claim or invariant of `{path}` that can be checked")
+    return claim, path, wordings.of(claim)
 
 
 def _closes_at_once(upkeep: Upkeep, item: Item) -> bool:
@@ -251,8 +260,8 @@ class Action(NamedTuple):
 ACTIONS = {
     "claim": Action(_claim, "the name of one scope or machine"),
     "release": Action(_release, "a scope or machine that you claim"),
-    "sign": Action(_take_stance, "a plan's id, from `board`"),
-    "object": Action(_take_stance, "a plan's id, from `board`", "your reason"),
+    "sign": Action(_answer_plan, "a plan's id, from `board`"),
+    "object": Action(_answer_plan, "a plan's id, from `board`", "your reason"),
     "withdraw": Action(_withdraw, "the id of a plan or an item of yours"),
     "ask": Action(_ask, "the name of the seat to ask", "what you ask", "a claim's id, if it is to pass"),
     "close": Action(_close, "the id of an item that is addressed to you", "your answer"),

@@ -13,12 +13,13 @@ from rebut.plans.approval.records import PERSON, REBUT, Holding, Item, Seat
 from rebut.plans.approval.store import Store, reading, writing
 from rebut.plans.approval.writing import sole_writer
 from rebut.report.refusals import Refusal
-from rebut.report.wording import did_you_mean
+from rebut.report.wording import did_you_mean, listing
 
 DEFAULT_ROLE = "agent"
 MOST_ROLE_CHARACTERS = 80
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,31}")
+_RESERVED = (PERSON, REBUT, "you")  # the board uses each for someone else
 _SPEAKER: ContextVar[str] = ContextVar("speaker", default="")
 
 
@@ -60,8 +61,9 @@ def take_seat(root: Path, name: str, role: str = "") -> None:
 
 
 def _require_fit(name: str, role: str) -> None:
-    if not _NAME.fullmatch(name) or name.lower() in (PERSON, REBUT):
-        fix = f"Use up to 32 ASCII letters, digits, `-` and `_`, first a letter, but not {PERSON} or {REBUT}."
+    if not _NAME.fullmatch(name) or name.lower() in _RESERVED:
+        taken = listing(_RESERVED, "or")
+        fix = f"Use up to 32 ASCII letters, digits, `-` and `_`, first a letter, but not {taken}."
         raise Refusal.of("input.argument", f"{name!a} cannot name a seat.", fix=fix)
     if len(role) > MOST_ROLE_CHARACTERS or not role.isprintable():
         message = f"A role is one line of up to {MOST_ROLE_CHARACTERS} characters."

@@ -140,26 +140,19 @@ class Upkeep:
                 _settle(store, plan, patch, outcome, touches, self._stamp_of(plan, watched))
 
     def _try_items(self, path: str, items: list[Item]) -> None:
-        from rebut.board.names import wordings
-        from rebut.plans.deriving import version_of
-
         self._require_time()
-        verdicts = dict.fromkeys((one.number for one in items), "unreadable")
+        outcomes = dict.fromkeys(items, ("unreadable", ""))
         with suppress(Refusal):
             if design := self.files.design(path):
-                version = version_of(design, self.project, self.limits)
-                said = wordings(version.checked)
-                for item in items:
-                    result, is_same = version.claims.get(item.claim), said.get(item.claim) == item.wording
-                    verdicts[item.number] = (
-                        "gone" if not result else result.verdict if is_same else "reworded"
-                    )
+                outcomes = _outcomes(items, design, self.project, self.limits)
         with self._keeping(path) as store:
-            for item in (one for one in items if store.one(Item, number=one.number)):
-                if verdicts[item.number] in ("pass", "covered"):
-                    close(store, item, REBUT, "passed")
+            for item, (verdict, caveats) in outcomes.items():
+                if not store.one(Item, number=item.number):
+                    continue
+                if verdict in ("pass", "covered"):
+                    close(store, item, REBUT, "passed", caveats)
                 else:
-                    store.put(replace(item, stamp=self.files.stamp(path), verdict=str(verdicts[item.number])))
+                    store.put(replace(item, stamp=self.files.stamp(path), verdict=verdict))
 
     def _combine(self, first: Proposal, second: Proposal) -> None:
         self.files.stamp(first.path, second.path)  # before they are checked, so that an edit in between shows
@@ -180,6 +173,28 @@ class Upkeep:
         approved = replace(self.project, overlay=alone.files)
         together = self._derive(approved, second, replace(patch_of(second), base_digest=""))
         return together if isinstance(together, Finding) else None
+
+
+def _outcomes(
+    items: list[Item], design: Design, project: Project, limits: Limits
+) -> dict[Item, tuple[str, str]]:
+    """How each one's claim fares, with the bounds and assumptions that this leans on."""
+    from rebut.board.names import Wordings
+    from rebut.plans.deriving import version_of
+
+    version = version_of(design, project, limits)
+    wordings = Wordings(version.checked)
+    entries = {version.element_of(one.id): one for one in version.examination.manifest.claims}
+
+    def outcome(item: Item) -> tuple[str, str]:
+        if not (result := version.claims.get(item.claim)):
+            return "gone", ""
+        if not wordings.is_as_asked(item.claim, item.wording):
+            return "reworded", ""
+        entry = entries.get(item.claim)
+        return str(result.verdict), "; ".join(dict.fromkeys([*entry.bounds, *entry.assumes] if entry else []))
+
+    return {item: outcome(item) for item in items}
 
 
 def _watched(store: Store) -> list[str]:

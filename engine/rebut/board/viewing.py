@@ -117,12 +117,9 @@ class Board:
     def report(self, is_current: bool) -> BoardReport:
         behind = [] if is_current else [Finding.of("seat.behind", "Not everything has been checked yet.")]
         findings = worst_first([*self._findings(), *behind])
+        at_best = Verdict.PASS if is_current else Verdict.INCONCLUSIVE
         return BoardReport(
-            verdict=Verdict.FAIL
-            if has_errors(findings)
-            else Verdict.INCONCLUSIVE
-            if behind
-            else Verdict.PASS,
+            verdict=Verdict.FAIL if has_errors(findings) else at_best,
             summary=self._line(findings),
             findings=findings,
             you=speaker(),

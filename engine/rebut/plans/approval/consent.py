@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from rebut.plans.approval.records import Holding, Proposal, Stance, Touch
+from rebut.plans.approval.records import Holding, Position, Proposal, Stance, Touch
 from rebut.plans.approval.store import Store
 from rebut.report.findings import Finding, worst_first
 from rebut.report.patches import PatchReport
@@ -17,6 +17,7 @@ class Say:
 
     seat: str
     grounds: tuple[str, ...]
+    bases: tuple[str, ...]
     stance: str = "unsigned"
     why: str = ""
 
@@ -32,13 +33,25 @@ def lies_in(element: str, holder: str) -> bool:
 def says_in(store: Store, plan: Proposal, touches: Iterable[Touch] | None = None) -> list[Say]:
     """By the claims that stand now, and by the `touches` that were last stored unless others are given."""
     holdings = [one for one in store.all(Holding) if one.seat != plan.author]
-    grounds: dict[str, dict[str, None]] = {}
+    felt: dict[str, list[Touch]] = {}
     for touch in store.all(Touch, plan=plan.id) if touches is None else touches:
         for held in holdings:
             if held.path == touch.path and (not touch.element or lies_in(touch.element, held.element)):
-                grounds.setdefault(held.seat, {})[touch.account] = None
-    taken = {one.seat: (one.stance, one.why) for one in store.all(Stance, fingerprint=plan.fingerprint)}
-    return [Say(seat, tuple(grounds[seat]), *taken.get(seat, ())) for seat in sorted(grounds)]
+                felt.setdefault(held.seat, []).append(touch)
+    stances = {one.seat: one for one in store.all(Stance, fingerprint=plan.fingerprint)}
+    return [_say(seat, felt[seat], stances.get(seat)) for seat in sorted(felt)]
+
+
+def _say(seat: str, touches: list[Touch], taken: Stance | None) -> Say:
+    bases = tuple(sorted({one.base for one in touches if one.base}))
+    say = Say(seat, tuple(dict.fromkeys(one.account for one in touches)), bases)
+    if taken and (taken.stance == "objected" or set(bases) <= set(taken.bases.split())):
+        return replace(say, stance=taken.stance, why=taken.why)
+    return say
+
+
+def take_stance(store: Store, plan: Proposal, say: Say, stance: Position, why: str) -> None:
+    store.put(Stance(plan.fingerprint, say.seat, stance, why, " ".join(say.bases)))
 
 
 def hindrance(says: Iterable[Say]) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from rebut.checking import approved_sources
 from rebut.explore.limits import Limits
-from rebut.plans.approval.consent import Say, blocking, says_in, with_consent
+from rebut.plans.approval.consent import Say, blocking, says_in, take_stance, with_consent
 from rebut.plans.approval.ledger import Entry, Ledger
 from rebut.plans.approval.receipts import receipt_files
-from rebut.plans.approval.records import PERSON, Holding, Stance
+from rebut.plans.approval.records import PERSON, Holding
 from rebut.plans.approval.store import reading, writing
 from rebut.plans.approval.writing import sole_writer, write_all
 from rebut.plans.deriving import Derivation, derive
@@ -126,7 +126,7 @@ def _overruled(plan: str, says: list[Say], reason: str | None) -> list[Say]:
 def _record_overruling(project: Project, entry: Entry, overruled: list[Say], reason: str) -> None:
     with writing(project.root) as store:
         for one in overruled:
-            store.put(Stance(entry.proposal.fingerprint, one.seat, "overruled", reason))
+            take_stance(store, entry.proposal, one, "overruled", reason)
             store.log(PERSON, "overrule", f"{entry.status.id} {one.seat}", reason)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from rebut.plans.approval.consent import hindrance, says_in
-from rebut.plans.approval.records import PERSON, Attempt, Check, Proposal, Stance, Touch
+from rebut.plans.approval.records import PERSON, UNSEATED, Attempt, Check, Proposal, Stance, Touch
 from rebut.plans.approval.store import Store, reading, writing
 from rebut.plans.patches import Patch
 from rebut.report.patches import Escalation, Plan, PlanStatus
@@ -54,7 +54,7 @@ class Ledger:
         """A plan ends the attempts at what it has `settled`, and those that declared no aim."""
         with writing(self._root) as store:
             if offer(store, path, patch, plan, author):
-                store.log(author or PERSON, "propose", plan.id)
+                store.log(author or UNSEATED, "propose", plan.id)
             store.drop(Attempt, path=path, declared=False)
             for obligation in settled:
                 store.drop(Attempt, path=path, obligation=obligation)

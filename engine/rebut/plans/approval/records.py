@@ -6,6 +6,10 @@ from typing import ClassVar, Literal
 PERSON = "person"
 REBUT = "rebut"
 """The two that act on a board without a seat. No seat may take their names."""
+UNSEATED = "(no seat)"
+"""Whoever proposes from the command line or a server without a seat, who may well be an agent."""
+
+Position = Literal["signed", "objected", "overruled"]
 
 
 @dataclass(frozen=True)
@@ -78,23 +82,30 @@ class Holding(Record):
 
 @dataclass(frozen=True)
 class Touch(Record):
-    """What a plan does to the design at `path`. With no `element`, it leaves that design unreadable."""
+    """What a plan does to the design at `path`. With no `element`, it leaves that design unreadable.
+
+    `base` is that design's digest, unless it is the plan's own and so part of the fingerprint.
+    """
 
     table = "touches"
     plan: str
     path: str
     element: str
     account: str
+    base: str
 
 
 @dataclass(frozen=True)
 class Stance(Record):
+    """It holds for one fingerprint, and for the `bases` of the touches that the seat had before it."""
+
     table = "stances"
     key = ("fingerprint", "seat")
     fingerprint: str
     seat: str
-    stance: Literal["signed", "objected", "overruled"]
-    why: str = ""
+    stance: Position
+    why: str
+    bases: str
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,10 @@ MIGRATIONS = (
       outcome TEXT, answer TEXT, change INTEGER, PRIMARY KEY (project, number));
     CREATE TABLE dependencies (project TEXT, item INTEGER, needs INTEGER, PRIMARY KEY (project, item, needs))
     """,
+    """
+    ALTER TABLE touches ADD COLUMN base TEXT NOT NULL DEFAULT '';
+    ALTER TABLE stances ADD COLUMN bases TEXT NOT NULL DEFAULT ''
+    """,
 )
 """The nth takes a ledger to version n. One that was released is never edited."""
 

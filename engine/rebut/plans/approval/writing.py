@@ -10,7 +10,6 @@ import json
 import os
 import shutil
 import sqlite3
-import stat
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
@@ -18,6 +17,7 @@ from pathlib import Path
 
 from rebut.plans.approval.ledger import Ledger
 from rebut.plans.approval.state import journal_of
+from rebut.project.saving import require_writable
 from rebut.report.refusals import Refusal
 
 VERSION = 1
@@ -52,7 +52,7 @@ def sole_writer(root: Path) -> Iterator[None]:
 def write_all(root: Path, plan: str, files: Mapping[str, bytes]) -> None:
     """To be called by the `sole_writer`."""
     for name in files:
-        _require_writable(root / name, name)
+        require_writable(root, name, "patch.storage")
     folders = {folder.as_posix() for name in files for folder in Path(name).parents}
     missing = sorted(folder for folder in folders if not (root / folder).exists())
     with _storing("the design"):
@@ -109,15 +109,6 @@ def _keep(root: Path, journal: Journal) -> None:
         _write(draft := journal_of(root).with_suffix(".next"), json.dumps(asdict(journal)).encode())
         draft.replace(journal_of(root))
         _flush(draft.parent)
-
-
-def _require_writable(file: Path, name: str) -> None:
-    """Renaming over a read-only file would succeed, against its owner's wish."""
-    if file.exists() and not (
-        file.is_file() and file.stat().st_mode & stat.S_IWUSR and os.access(file, os.W_OK)
-    ):
-        message = f"Cannot write `{name}`: it is {'read-only' if file.is_file() else 'not a file'}."
-        raise Refusal.of("patch.storage", f"{message} Nothing was changed.")
 
 
 def _staged(file: Path, plan: str) -> Path:
