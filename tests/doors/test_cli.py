@@ -109,7 +109,7 @@ def test_bad_input_is_a_refusal(rebut, arguments, cause):
         ('{"ops": [], "ops": []}', "`ops` twice"),
         ('{"opps": []}', "no argument `opps`"),
         ('{"root": "/"}', "no argument `root`"),
-        ("[" * 100_000, "cannot be read"),
+        ("[" * 100_000, "limit of 200 levels"),
     ],
     ids=["list", "repeated", "misspelt", "root", "deep"],
 )

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from rebut.model import types as ty
@@ -12,7 +13,8 @@ from rebut.model.values import Value
 Cells = tuple[tuple[int, int], ...]
 """Slots by their index, each with a value."""
 
-_WHOLE = re.compile(r"([+-]?[0-9]{1,30})(\.00?)?")  # 1.000 may be a thousand
+_WHOLE = re.compile(r"([+-]?\d{1,30})(\.00?)?")  # 1.000 may be a thousand
+_SCIENTIFIC = re.compile(r"[+-]?\d([.,]\d{1,30})?[eE]\+?\d\d?")
 _TRUTHS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
@@ -25,8 +27,12 @@ def spelled(data: Any) -> str:
 
 
 def whole_number(data: Any) -> int | None:
-    digits = _WHOLE.fullmatch(spelled(data).strip())
-    return int(digits[1]) if digits else None
+    text = spelled(data).strip()
+    if digits := _WHOLE.fullmatch(text):
+        return int(digits[1])
+    if _SCIENTIFIC.fullmatch(text) and (number := Fraction(text.replace(",", "."))).denominator == 1:
+        return int(number)
+    return None
 
 
 def truth(text: str) -> bool | None:

@@ -14,7 +14,7 @@ from rebut.model import terms as t
 from rebut.model.chart import Chart
 from rebut.model.marks import OUTRANKED
 from rebut.model.programs import Assign, Pick, when
-from rebut.model.system import Configuration, Label, Rank, Step, StepKind
+from rebut.model.system import Configuration, Label, Step, StepKind
 
 MOST_POINTS = 100_000  # in one search, unless `max_states` says otherwise
 EDGES_KEPT = 50_000
@@ -53,7 +53,7 @@ class Edge(NamedTuple):
 
     @property
     def is_urgent(self) -> bool:
-        return self.step.rank < Rank.ORDINARY
+        return self.step.is_hurried
 
     def leads(self, source: Point) -> Point:
         assert self.target
@@ -96,7 +96,7 @@ class Stepper:
         self.covers = Covers(machine.claims)
         self.most_points = MOST_POINTS if limits.max_states == DEFAULT_MAX_STATES else limits.max_states
         self.explored = 0
-        self._has_urgency = any(step.rank < Rank.ORDINARY for step in machine.system.steps)
+        self._has_urgency = any(step.is_hurried for step in machine.system.steps)
         self._edges = lru_cache(EDGES_KEPT)(self._find_edges)
 
     @property

@@ -15,7 +15,8 @@ from typing import Any, TypeAlias
 import yaml
 
 from rebut.collector import collector_paused
-from rebut.formats.text import decode
+from rebut.formats.slips import JSON_SLIPS, YAML_SLIPS, advice
+from rebut.formats.text import composed, decode
 from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep, too_many_digits
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
@@ -80,17 +81,6 @@ def parse(data: bytes, file: str) -> Value:
         return reader(text, file).document()
 
 
-_SLIPS = {r"^```": "Remove the Markdown fence.", "\xa0": "Replace the no-break space with a plain one."}
-_YAML_SLIPS = {**_SLIPS, r"^ *\t": "Indent with spaces: YAML forbids tabs there."}
-_JSON_SLIPS = {**_SLIPS, r"^\s*(//|/\*|#)": "JSON has no comments.", r",\s*[\]}]": "Remove the last comma."}
-
-
-def _advice(text: str, span: Span, slips: dict[str, str]) -> str:
-    """A parser often notices a slip only on the next line."""
-    near = "\n".join(text.splitlines()[max(span.line - 2, 0) : span.line])
-    return next((fix for pattern, fix in slips.items() if re.search(pattern, near, re.MULTILINE)), "")
-
-
 class _Json:
     """The standard parser gives no positions, but its keys and values come in the order of their tokens."""
 
@@ -106,7 +96,7 @@ class _Json:
             parsed = json.loads(self._text, object_pairs_hook=tuple)
         except json.JSONDecodeError as error:
             span = Span(self._file, error.lineno, error.colno)
-            fix = _advice(self._text, span, _JSON_SLIPS)
+            fix = advice(self._text, span.line, JSON_SLIPS)
             raise Refusal.of("input.format", f"`{self._file}` is not JSON: {error.msg}.", span, fix) from None
         except RecursionError:
             raise too_deep(Span(self._file), MAX_DOCUMENT_DEPTH) from None
@@ -142,7 +132,7 @@ class _Json:
         """JSON can escape half of a surrogate pair, which could be neither hashed nor printed."""
         if not text.isascii() and re.search("[\ud800-\udfff]", text):
             raise Refusal.of("input.encoding", "This text has half of a character.", Span(self._file, *at))
-        return text
+        return composed(text)
 
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
@@ -182,7 +172,7 @@ class _Yaml:
             if "nesting depth" in str(error.problem):  # its scanner runs ahead of the events
                 raise too_deep(span, MAX_DOCUMENT_DEPTH) from None
             cause = ", ".join(filter(None, [error.context, error.problem]))
-            fix = _advice(self._text, span, _YAML_SLIPS)
+            fix = advice(self._text, span.line, YAML_SLIPS)
             raise Refusal.of("input.format", f"`{self._file}` is not YAML: {cause}.", span, fix) from None
         except yaml.reader.ReaderError as error:
             span = Span(self._file, self._text.partition(chr(error.character))[0].count("\n") + 1)
@@ -249,7 +239,7 @@ class _Yaml:
         value = self._value(event, depth)
         if isinstance(value, Mapping | Sequence | Tagged):
             raise self._malformed("This key is not text.", event, "Put it in quotes.")
-        return event.value if isinstance(event, yaml.ScalarEvent) else str(value)
+        return composed(event.value) if isinstance(event, yaml.ScalarEvent) else str(value)
 
     def _span(self, event: Any) -> Span:
         return Span(self._file, *_position(event))
@@ -265,7 +255,7 @@ def _position(event: Any) -> Position:
 
 def _scalar(event: yaml.ScalarEvent) -> Value:
     resolves = event.tag in _RESOLVED_TAGS or (event.tag is None and not event.style)
-    text: str = event.value
+    text = composed(event.value)
     match = resolves and _PLAIN_SCALAR.fullmatch(text)
     return _SCALARS[match.lastgroup](text) if match else text
 

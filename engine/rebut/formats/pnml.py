@@ -6,7 +6,6 @@ skipped would give the answers of another net.
 """
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -201,7 +200,7 @@ def _all(tests: list[tuple[str, str, int]], span: Span) -> Expr:
 
 def _name(node: Element) -> str:
     names = node.all("name")
-    return unicodedata.normalize("NFC", _text(names[0])) if names else ""
+    return _text(names[0]) if names else ""
 
 
 def _is_silent(transition: Element) -> bool:
@@ -212,7 +211,7 @@ def _is_silent(transition: Element) -> bool:
 def _identifier(element: Element, attribute: str) -> str:
     if not (text := element.attributes.get(attribute, "").strip()):
         raise _malformed(f"This <{element.tag}> has no `{attribute}`.", element)
-    return unicodedata.normalize("NFC", text)
+    return text
 
 
 def _label(owner: Element, tag: str) -> Element | None:

@@ -1,5 +1,7 @@
 """Bytes to text, for every format that is plain text."""
 
+from unicodedata import normalize
+
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
@@ -21,6 +23,11 @@ def decode(data: bytes, file: str) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise not_utf8(Span(file, data.count(b"\n", 0, error.start) + 1)) from None
+
+
+def composed(text: str) -> str:
+    """An accented letter can be saved as one character or as two, and is the same letter."""
+    return normalize("NFC", text)
 
 
 def not_utf8(span: Span) -> Refusal:

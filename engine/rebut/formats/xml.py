@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
 from rebut.collector import collector_paused
-from rebut.formats.text import check_elements
+from rebut.formats.text import check_elements, composed
 from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
@@ -88,7 +88,7 @@ class _Builder(Reader):
         self, name: tuple[str | None, str], qname: str | None, attrs: AttributesNSImpl
     ) -> None:
         self.check_depth(len(self._open))
-        attributes = {key: value for (namespace, key), value in attrs.items() if not namespace}
+        attributes = {key: composed(value) for (namespace, key), value in attrs.items() if not namespace}
         element = Element(name[1], name[0] or "", attributes, self.here())
         if self._open:
             self._open[-1][0].children.append(element)
@@ -101,4 +101,4 @@ class _Builder(Reader):
 
     def endElementNS(self, name: tuple[str | None, str], qname: str | None) -> None:
         element, pieces = self._open.pop()
-        element.text = "".join(pieces)
+        element.text = composed("".join(pieces))

@@ -14,7 +14,11 @@ Format = Literal["scenarios", "events", "csv", "xes", "otlp", "itf"]
 
 def recognise(source: Source, mapping: Mapping) -> Format:
     with source.binary() as stream:
-        first = stream.read(CHUNK).removeprefix(BOM_UTF8).lstrip()[:1]
+        start = stream.read(CHUNK).removeprefix(BOM_UTF8).lstrip()
+    if start.startswith(b"PK\x03\x04"):
+        message = f"`{source.name}` is a workbook or a ZIP archive."
+        raise source.refusal(1, message, "Save the sheet as CSV in UTF-8, or unpack the log.")
+    first = start[:1]
     if first == b"<" or (first and source.suffix == "xes"):
         return "xes"
     if first not in b"{[" and source.suffix not in ("json", "jsonl", "ndjson"):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from rebut.conform.logs.times import Clock
 from rebut.conform.names import STATE
 from rebut.conform.traces import Case, Sighting
 from rebut.conform.translation import MOST_KEPT, Memo, Translator
+from rebut.formats.text import composed
 from rebut.report.wording import did_you_mean, listing
 
 Row = dict[str, Any]
@@ -93,7 +93,7 @@ class RowReader:
                 if type(case) is not str or len(layout.case) > 1:
                     case = "/".join(_filled(row, field, "case") for field in layout.case)
                 case = case.strip() or _filled(row, layout.case[0], "case")
-                case = case if case.isascii() else unicodedata.normalize("NFC", case)
+                case = case if case.isascii() else composed(case)
                 if only is None or case in only:
                     yield Event(case, line, *self._read(row, layout))
             except Malformed as fault:

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import Any, BinaryIO, TextIO
 
 from rebut.explore.limits import Progress
+from rebut.formats.slips import JSON_SLIPS, advice
 from rebut.formats.text import not_utf8
 from rebut.model.limits import MAX_DOCUMENT_DEPTH, too_deep, too_many_digits
 from rebut.report.findings import Span
@@ -169,8 +170,8 @@ class Source:
 
     def _unparsed(self, error: ValueError | RecursionError, line: int) -> Refusal:
         if isinstance(error, json.JSONDecodeError):
-            cause = error.msg.removesuffix(" at")
-            return self.refusal(line, f"This is not JSON: {cause} at column {error.colno}.")
+            cause, fix = error.msg.removesuffix(" at"), advice(error.doc, error.lineno, JSON_SLIPS)
+            return self.refusal(line, f"This is not JSON: {cause} at column {error.colno}.", fix)
         span = Span(self.name, line)
         return too_many_digits(span) if isinstance(error, ValueError) else too_deep(span, MAX_DOCUMENT_DEPTH)
 

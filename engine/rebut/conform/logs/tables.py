@@ -7,6 +7,7 @@ from itertools import islice
 
 from rebut.conform.logs.rows import Row, usual_field
 from rebut.conform.logs.source import Malformed, Source
+from rebut.formats.text import composed
 from rebut.model.mappings import Mapping
 
 DELIMITERS = ",;\t|"
@@ -20,7 +21,7 @@ def rows(source: Source, mapping: Mapping) -> Iterator[tuple[int, Row]]:
     )
     line = skipped + 1
     try:
-        header = [name.strip() for name in next(reader)]
+        header = [composed(name.strip()) for name in next(reader)]
         for name, uses in Counter(filter(None, header)).items():
             if uses > 1:
                 raise source.refusal(line, f"Two columns are named `{name}`.", "Rename one of them.")
@@ -43,7 +44,7 @@ def _find_header(source: Source, mapping: Mapping) -> tuple[int, str]:
     head = list(islice(source.lines(), MOST_TITLE_LINES))
     for number, line in enumerate(head):
         for delimiter in DELIMITERS:
-            names = [name.strip().strip('"').strip() for name in line.split(delimiter)]
+            names = [name.strip().strip('"').strip() for name in composed(line).split(delimiter)]
             has_case = set(mapping.case) <= set(names) if mapping.case else usual_field("case", names)
             if has_case and (mapping.action in names if mapping.action else usual_field("action", names)):
                 return number, delimiter

@@ -1,6 +1,5 @@
 """The Amazon States Language, in JSON or YAML. `docs/formats/asl.md` says what each state becomes."""
 
-import unicodedata
 from pathlib import PurePosixPath
 
 from rebut.formats.asl.parsing import parse_definition
@@ -8,10 +7,11 @@ from rebut.formats.asl.remarks import remarks
 from rebut.formats.asl.translation import Translation
 from rebut.formats.documents import Mapping
 from rebut.formats.files import Files
+from rebut.formats.text import composed
 from rebut.model.declarations import Declaration
 
 
 def read(document: Mapping, files: Files) -> tuple[Declaration, ...]:
     flow = parse_definition(document)
     title = PurePosixPath(document.span.file).name.lstrip(".").partition(".")[0]
-    return Translation(flow).machine(unicodedata.normalize("NFC", title)), *remarks(flow)
+    return Translation(flow).machine(composed(title)), *remarks(flow)

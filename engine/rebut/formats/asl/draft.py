@@ -8,6 +8,7 @@ from typing import Any
 from rebut.formats.asl.definition import Flow, Link, State
 from rebut.formats.asl.traits import is_concurrent
 from rebut.formats.charts import phrases as p
+from rebut.formats.names import Fresh
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.report.findings import Span
@@ -38,7 +39,7 @@ class Way:
 
 class Draft:
     def __init__(self, whole: Flow) -> None:
-        self.fresh = p.Fresh(state.name for state in whole.walk())
+        self.fresh = Fresh((state.name for state in whole.walk()), joint="#")
         self.succeeded, self.failed = self.fresh("succeeded"), self.fresh("failed")
         self.data: list[d.Declaration] = []
         self.steps: list[d.Declaration] = []

@@ -93,19 +93,3 @@ def when(
 
 def flag(text: str, span: Span) -> d.Variable:
     return d.Variable(text, name("bool"), FALSE, span=span)
-
-
-class Fresh:
-    """Gives out names, none of them twice."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = set(taken)
-        self._last: dict[str, int] = {}
-
-    def __call__(self, wanted: str) -> str:
-        given = wanted
-        while given in self._taken:
-            self._last[wanted] = self._last.get(wanted, 1) + 1
-            given = f"{wanted}#{self._last[wanted]}"
-        self._taken.add(given)
-        return given

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from typing import Any
 
-from rebut.formats.charts.phrases import ANYWHERE, TRUE, Fresh, name
+from rebut.formats.charts.phrases import ANYWHERE, TRUE, name
 from rebut.formats.charts.tree import Active, Edge, Node
+from rebut.formats.names import Fresh
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.report.findings import Span
@@ -43,7 +44,7 @@ class _Writer:
         self.top = top
         self.outside: list[d.Transition] = []
         self._uses = Counter(node.name for node in top.walk() if node is not top)
-        self._action_name = Fresh()
+        self._action_name = Fresh(joint="#")
 
     def members(self, state: Node) -> Iterator[d.Declaration]:
         if (start := state.start) and not _marks_a_child(state):

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from rebut.formats.charts.phrases import unknown
-from rebut.formats.diagrams.diagram import Arrow, Diagram, Names, Vertex, all_of, refused
+from rebut.formats.diagrams.diagram import Arrow, Diagram, Vertex, all_of, refused
 from rebut.formats.diagrams.labels import Label, read_label
+from rebut.formats.names import Fresh
 from rebut.model import expressions as e
 from rebut.report.findings import Span
 from rebut.report.refusals import each
@@ -47,11 +48,11 @@ def add_arrows(diagram: Diagram, captions: list[Caption]) -> None:
     leaving: defaultdict[Vertex, list[Label]] = defaultdict(list)
     for caption, label in labelled:
         leaving[caption.source].append(label)
-    names = Names(events.values())
+    fresh = Fresh(events.values())
     for caption, label in labelled:
         for arrow in _arrows(caption, label, leaving[caption.source], events):
             if not arrow.targets:
-                arrow.name = names.fresh("_".join((arrow.source.name, *arrow.events)))
+                arrow.name = fresh("_".join((arrow.source.name, *arrow.events)))
             diagram.arrows.append(arrow)
     _remark_on_actions(diagram, captions, dict(labelled))
 

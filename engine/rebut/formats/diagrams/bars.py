@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from rebut.formats.diagrams.diagram import MAX_DEPTH, Arrow, Diagram, Names, Vertex, refused
+from rebut.formats.diagrams.diagram import MAX_DEPTH, Arrow, Diagram, Vertex, refused
+from rebut.formats.names import Fresh
 from rebut.model.limits import too_deep
 from rebut.report.refusals import Refusal, each
 
 
-def resolve_bars(diagram: Diagram, names: Names) -> None:
+def resolve_bars(diagram: Diagram, fresh: Fresh) -> None:
     """Afterwards one arrow leaves a fork, for all its targets, and one enters a join, for all its sources."""
     bars = [vertex for vertex in diagram.root.inwards() if vertex.kind in ("fork", "join")]
     if bars:
-        _Bars(diagram, names).resolve(bars)
+        _Bars(diagram, fresh).resolve(bars)
 
 
 def _are_concurrent(vertices: Sequence[Vertex]) -> bool:
@@ -22,8 +23,8 @@ def _are_concurrent(vertices: Sequence[Vertex]) -> bool:
 
 
 class _Bars:
-    def __init__(self, diagram: Diagram, names: Names) -> None:
-        self._diagram, self._names = diagram, names
+    def __init__(self, diagram: Diagram, fresh: Fresh) -> None:
+        self._diagram, self._fresh = diagram, fresh
         self._leaving: defaultdict[Vertex, list[Arrow]] = defaultdict(list)
         self._entering: defaultdict[Vertex, list[Arrow]] = defaultdict(list)
         self._replaced: dict[Arrow, list[Arrow]] = {}
@@ -67,10 +68,10 @@ class _Bars:
         holder = next(one for one in targets[0].outwards() if all(map(one.child_towards, targets)))
         branches = [self._branch(fork, holder, target) for target in targets]
         self._forking.pop()
-        parallel = holder.adopt(Vertex(self._names.fresh(f"{fork.name}_branches"), fork.span, parallel=True))
+        parallel = holder.adopt(Vertex(self._fresh(f"{fork.name}_branches"), fork.span, parallel=True))
         self._made[parallel] = fork
         for number, (branch, prong) in enumerate(zip(branches, self._leaving[fork], strict=True), 1):
-            region = parallel.adopt(Vertex(self._names.fresh(f"{fork.name}_branch{number}"), prong.span))
+            region = parallel.adopt(Vertex(self._fresh(f"{fork.name}_branch{number}"), prong.span))
             for member in dict.fromkeys(filter(None, map(holder.child_towards, branch))):
                 region.adopt(member)
 
@@ -137,6 +138,6 @@ class _Bars:
         if source.kind == "state" and not arrow.is_triggered and not arrow.guard:
             return arrow
         assert source.parent
-        waiting = source.parent.adopt(Vertex(self._names.fresh(f"{source.name}_joining"), arrow.span))
+        waiting = source.parent.adopt(Vertex(self._fresh(f"{source.name}_joining"), arrow.span))
         self._replaced[arrow].append(replace(arrow, targets=(waiting,)))
         return Arrow(waiting, arrow.targets, arrow.span)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, count
 from typing import Literal
 
 from rebut.model import expressions as e
@@ -95,18 +94,6 @@ class Diagram:
             what = f"{counted(len(places), noun)} that Rebut does not {verb}"
             first = min(places, key=lambda span: span.line)
             self.remark("unread", f"`{self.root.name}` has {what}, from this line on.", first)
-
-
-class Names:
-    """Gives what has no name one that nothing else has, and that can be typed without quotes."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = set(taken)
-
-    def fresh(self, wish: str) -> str:
-        candidates = chain([wish], (f"{wish}_{number}" for number in count(2)))
-        self._taken.add(name := next(one for one in candidates if one not in self._taken))
-        return name
 
 
 def all_of(conditions: Iterable[e.Expr | None], span: Span) -> e.Expr | None:

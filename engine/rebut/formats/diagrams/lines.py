@@ -1,13 +1,12 @@
 """The lines of a diagram, each knowing where it stands in its file."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from rebut.formats.diagrams.diagram import refused
-from rebut.formats.text import decode
+from rebut.formats.text import composed, decode
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 
@@ -39,7 +38,7 @@ def trimmed(text: str, span: Span) -> Line:
 
 
 def raw_lines(data: bytes, file: str) -> list[str]:
-    return re.split(r"\r\n?|\n", unicodedata.normalize("NFC", decode(data, file)))
+    return re.split(r"\r\n?|\n", composed(decode(data, file)))
 
 
 def lines_of(data: bytes, file: str) -> list[Line]:
@@ -56,5 +55,5 @@ def skip_block(opening: Line, lines: Iterator[Line], closing: str) -> Line:
 
 def machine_names(file: str, number: int) -> list[str]:
     """The file's name, numbered where it holds several diagrams."""
-    stem = unicodedata.normalize("NFC", PurePosixPath(file).stem)
+    stem = composed(PurePosixPath(file).stem)
     return [stem] if number == 1 else [f"{stem}_{position}" for position in range(1, number + 1)]

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Literal
 
 from rebut.formats.diagrams.arrows import Caption, add_arrows
-from rebut.formats.diagrams.diagram import MAX_DEPTH, Diagram, Kind, Names, Vertex, refused
+from rebut.formats.diagrams.diagram import MAX_DEPTH, Diagram, Kind, Vertex, refused
+from rebut.formats.names import Fresh
 from rebut.model.limits import too_deep
 from rebut.report.findings import Span
 from rebut.report.refusals import each
@@ -98,11 +99,11 @@ class Sketch:
             lambda vertex: self._place(vertex, home_of(vertex, self._mentions[vertex])), self._states.values()
         )
         each(_check_place, self._states.values())
-        names = Names(self._states)
+        fresh = Fresh(self._states)
         for owner, regions in self._regions.items():
-            self._settle_regions(owner, [region for region in regions if region.children], names)
+            self._settle_regions(owner, [region for region in regions if region.children], fresh)
         for (_, kind), vertex in self._unnamed.items():
-            vertex.name = names.fresh(self._prefix(vertex.parent) + kind.replace(" ", "_"))
+            vertex.name = fresh(self._prefix(vertex.parent) + kind.replace(" ", "_"))
         add_arrows(self._diagram, self._captions)
         return self._diagram
 
@@ -144,11 +145,11 @@ class Sketch:
                 )
                 break
 
-    def _settle_regions(self, owner: Vertex, regions: list[Vertex], names: Names) -> None:
+    def _settle_regions(self, owner: Vertex, regions: list[Vertex], fresh: Fresh) -> None:
         owner.parallel = len(regions) > 1
         for number, region in enumerate(regions, 1):
             if owner.parallel:
-                region.name = names.fresh(f"{self._prefix(owner)}region{number}")
+                region.name = fresh(f"{self._prefix(owner)}region{number}")
                 owner.children.append(region)
             else:
                 self._merge_histories(owner, region)

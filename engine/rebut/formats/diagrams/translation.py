@@ -6,7 +6,8 @@ from functools import reduce
 
 from rebut.formats.charts import phrases
 from rebut.formats.diagrams.bars import resolve_bars
-from rebut.formats.diagrams.diagram import HISTORIES, Arrow, Diagram, Names, Vertex, all_of, refused
+from rebut.formats.diagrams.diagram import HISTORIES, Arrow, Diagram, Vertex, all_of, refused
+from rebut.formats.names import Fresh
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.report.findings import Span
@@ -22,10 +23,10 @@ class Translation:
 
     def __init__(self, diagram: Diagram) -> None:
         self._diagram = diagram
-        names = Names(vertex.name for top in diagram.root.children for vertex in top.inwards())
-        self._root = _enclosed(diagram.root, names)
+        fresh = Fresh(vertex.name for top in diagram.root.children for vertex in top.inwards())
+        self._root = _enclosed(diagram.root, fresh)
         diagram.root = self._root
-        resolve_bars(diagram, names)
+        resolve_bars(diagram, fresh)
         self._uses = Counter(vertex.name for top in self._root.children for vertex in top.inwards())
         self._leaving: defaultdict[Vertex, list[Arrow]] = defaultdict(list)
         for arrow in diagram.arrows:
@@ -204,11 +205,11 @@ class Translation:
                 yield d.FinalWhen(ended, span=only.span)
 
 
-def _enclosed(root: Vertex, names: Names) -> Vertex:
+def _enclosed(root: Vertex, fresh: Fresh) -> Vertex:
     """A machine cannot itself be parallel, so its regions get a state to lie in."""
     if not root.parallel:
         return root
     outer = Vertex(root.name, root.span)
-    root.name = names.fresh("regions")
+    root.name = fresh("regions")
     outer.adopt(root)
     return outer

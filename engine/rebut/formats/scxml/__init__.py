@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from rebut.formats import xml
 from rebut.formats.charts import phrases as p
-from rebut.formats.charts.phrases import FALSE, TRUE, Fresh
+from rebut.formats.charts.phrases import FALSE, TRUE
 from rebut.formats.charts.tree import Edge, Node
 from rebut.formats.charts.writing import machine
+from rebut.formats.names import Fresh
 from rebut.formats.scxml.content import Content
 from rebut.formats.scxml.data import Data
 from rebut.formats.scxml.departures import check_order
@@ -32,7 +33,7 @@ class _Reader:
     def __init__(self, document: Element) -> None:
         self._document, self._structure = document, Structure(document)
         self._root = self._structure.root
-        self._fresh = Fresh([*self._structure.states, self._root.name, "int", "bool", "any"])
+        self._fresh = Fresh([*self._structure.states, self._root.name, "int", "bool", "any"], joint="#")
         self._data = Data(document, self._structure.states, self._fresh)
         self._events = Events(self._structure.transitions)
         self._post = Post(self._sends(), self._events, self._fresh)

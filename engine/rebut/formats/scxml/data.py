@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cache
 
 from rebut.formats.charts import phrases as p
-from rebut.formats.charts.phrases import ANYWHERE, FALSE, NONE, TRUE, Fresh
+from rebut.formats.charts.phrases import ANYWHERE, FALSE, NONE, TRUE
 from rebut.formats.charts.tree import Node
+from rebut.formats.names import Fresh
 from rebut.formats.scxml import syntax
 from rebut.formats.scxml.elements import descendants, is_custom
 from rebut.formats.scxml.values import OPAQUE, UNDEFINED, Translator, Value

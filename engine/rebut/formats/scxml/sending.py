@@ -8,8 +8,9 @@ from fractions import Fraction
 from itertools import takewhile
 
 from rebut.formats.charts import phrases as p
-from rebut.formats.charts.phrases import ANYWHERE, FALSE, TRUE, Fresh
+from rebut.formats.charts.phrases import ANYWHERE, FALSE, TRUE
 from rebut.formats.charts.tree import Edge, Node
+from rebut.formats.names import Fresh
 from rebut.formats.scxml.events import Events
 from rebut.formats.scxml.syntax import parse, text_of
 from rebut.formats.xml import Element

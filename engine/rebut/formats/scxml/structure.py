@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from rebut.formats.charts.phrases import Fresh
 from rebut.formats.charts.tree import Kind, Node
+from rebut.formats.names import Fresh
 from rebut.formats.scxml.elements import STATES, descendants
 from rebut.formats.scxml.sending import Clock
 from rebut.formats.xml import Element
@@ -21,7 +21,7 @@ class Structure:
         self.root = Node(title, document.span)
         self.elements = {self.root: document}
         self.states: dict[str, Node] = {}
-        self._fresh = Fresh(one.attributes.get("id", "") for one in descendants(document))
+        self._fresh = Fresh((one.attributes.get("id", "") for one in descendants(document)), joint="#")
         errors = Errors()
         self._add_members(self.root, errors)
         self.transitions = {

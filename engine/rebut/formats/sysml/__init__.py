@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from rebut.formats.diagrams.diagram import Names, refused
+from rebut.formats.diagrams.diagram import refused
+from rebut.formats.names import Fresh
 from rebut.formats.sysml.elements import Element, parse, split
 from rebut.formats.sysml.machines import MachineReader
 from rebut.formats.sysml.model import Model, is_pattern, is_state
@@ -60,11 +61,11 @@ def _is_machine(element: Element, model: Model) -> bool:
 
 
 def _named(machines: list[Element]) -> list[tuple[Element, str]]:
-    uses, names = Counter(machine.name for machine in machines), Names()
+    uses, fresh = Counter(machine.name for machine in machines), Fresh()
 
     def name(machine: Element) -> str:
         owner = machine.parent.name if machine.parent and uses[machine.name] > 1 else ""
-        return names.fresh("_".join(filter(None, (owner, machine.name or "states"))))
+        return fresh("_".join(filter(None, (owner, machine.name or "states"))))
 
     return [(machine, name(machine)) for machine in machines]
 

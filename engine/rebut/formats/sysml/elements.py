@@ -1,13 +1,13 @@
 """SysML text as a tree: an element is the words up to a `;`, or up to a body in braces."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from rebut.formats.diagrams.diagram import MAX_DEPTH, refused
+from rebut.formats.text import composed
 from rebut.model.limits import too_deep
 from rebut.report.findings import Span
 
@@ -159,7 +159,7 @@ def tokens(text: str, start: Span) -> Iterator[Token]:
 def parse(text: str, file: str) -> Element:
     holder = root = Element([], Span(file))
     pending: list[Token] = []
-    for token in tokens(re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", text)), root.span):
+    for token in tokens(re.sub(r"\r\n?", "\n", composed(text)), root.span):
         if token.kind == "comment":
             pending = [] if Element(pending, token.span).keyword in _COMMENTED else pending
         elif token.text not in (";", "{", "}"):

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from rebut.formats.charts.phrases import unknown
-from rebut.formats.diagrams.diagram import Arrow, Diagram, Names, all_of
+from rebut.formats.diagrams.diagram import Arrow, Diagram, all_of
 from rebut.formats.diagrams.labels import milliseconds
 from rebut.formats.diagrams.translation import Translation
+from rebut.formats.names import Fresh
 from rebut.formats.sysml.actions import Assign
 from rebut.formats.sysml.data import Data
 from rebut.formats.sysml.elements import Element, Words, spelt
@@ -25,7 +26,7 @@ class MachineReader:
         self._diagram = Diagram(self._found.root, "entry; then {};")
         self._data = Data(model, machine, self._found)
         self._events = _events(model, self._found.edges)
-        self._names = Names()
+        self._fresh = Fresh()
 
     @property
     def patterns(self) -> list[Element]:
@@ -50,7 +51,7 @@ class MachineReader:
     def _arrow(self, edge: Edge) -> Arrow:
         written = edge.written
         arrow = Arrow(edge.source, (edge.target,), written.element.span, body=self._body(edge.assigns))
-        arrow.name = written.name and self._names.fresh(written.name)
+        arrow.name = written.name and self._fresh(written.name)
         arrow.on_completion = not written.trigger
         awaited: e.Expr | None = None
         if written.is_on_signal:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rebut.formats.charts import phrases as p
-from rebut.formats.charts.phrases import ANYWHERE, TRUE, Fresh
+from rebut.formats.charts.phrases import ANYWHERE, TRUE
 from rebut.formats.charts.tree import Active, Node
 from rebut.formats.documents import Mapping, Sequence, Value
+from rebut.formats.names import Fresh
 from rebut.formats.xstate.dialects import V4, Dialect
 from rebut.formats.xstate.states import States, entries, malformed, strays, table, text
 from rebut.model.expressions import Expr
@@ -56,7 +57,7 @@ class Handlers:
 
     def __init__(self, states: States, dialect: Dialect, errors: Errors) -> None:
         self._states, self._dialect, self._errors = states, dialect, errors
-        self._actor_name = Fresh()
+        self._actor_name = Fresh(joint="#")
         self.echoes: list[Echo] = []
         self.actions: dict[str, Span] = {}
         self.of: dict[Node, list[Handler]] = {}

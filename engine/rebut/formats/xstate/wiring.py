@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rebut.formats.charts import phrases as p
-from rebut.formats.charts.phrases import ANYWHERE, FALSE, TRUE, Fresh
+from rebut.formats.charts.phrases import ANYWHERE, FALSE, TRUE
 from rebut.formats.charts.tree import Active, Edge, Node
+from rebut.formats.names import Fresh
 from rebut.formats.xstate.dialects import V4, Dialect
 from rebut.formats.xstate.handlers import ALWAYS, Echo, Handler, Handlers
 from rebut.formats.xstate.moves import Move
@@ -31,7 +32,9 @@ class Wiring:
         self, root: Node, handlers: Handlers, moves: dict[Handler, list[Move]], dialect: Dialect
     ) -> None:
         self._root, self._handlers, self._moves, self._dialect = root, handlers, moves, dialect
-        self._fresh = Fresh([*(state.name for state in root.walk()), *(one.descriptor for one in moves)])
+        self._fresh = Fresh(
+            [*(state.name for state in root.walk()), *(one.descriptor for one in moves)], joint="#"
+        )
         self._events: dict[str, d.Event] = {}
         self._flags: dict[tuple[Node, str], d.Variable] = {}
         self._heard: dict[Handler, dict[Expr, str]] = defaultdict(dict)

@@ -4,19 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import groupby
-from math import gcd
+from math import gcd, prod
 
 from rebut.lang.machines.claims import check_assumption, check_claim
 from rebut.lang.machines.context import Context, invalid
 from rebut.lang.machines.definitions import define_members
-from rebut.lang.machines.expressions import condition, index_type, members
+from rebut.lang.machines.expressions import condition, index_type
 from rebut.lang.machines.scopes import Family, Meaning, Scope, duplicate
 from rebut.lang.machines.signals import declare_events, declare_raised
 from rebut.lang.machines.states import check_states, declare_states
 from rebut.lang.machines.transitions import check_transitions, find_tick
+from rebut.lang.machines.unrolling import listable, members
 from rebut.lang.machines.work import Work
 from rebut.model import declarations as d
 from rebut.model import terms as t
+from rebut.model import types as ty
 from rebut.model.chart import Assumption, Chart, Instance, State
 from rebut.model.claims import Claim
 from rebut.model.lowering import lower
@@ -106,23 +108,28 @@ def _system_scope(outer: Scope, declared: d.System) -> Scope:
             if isinstance(member, _ONLY_IN_A_MACHINE):
                 raise invalid("This belongs in one of the system's machines.", member)
             if isinstance(member, d.Machine):
-                scope.define(member.name, member.span, partial(_instances, scope, member, member.name, {}))
+                scope.define(member.name, member.span, partial(_family, scope, member))
     scope.work_out_definitions()
     if not any(isinstance(member, d.Machine) for member in declared.members):
         raise invalid("A system has at least one machine.", declared)
     return scope
 
 
+def _family(system: Scope, declared: d.Machine) -> Meaning:
+    indices = [listable(index_type(Context(system), one.type), one) for one in declared.parameters]
+    system.work.expand(prod(map(ty.count, indices)) * _size(declared), declared.span)
+    return _instances(system, declared, declared.name, {})
+
+
 def _instances(system: Scope, declared: d.Machine, name: str, given: dict[d.Parameter, Value]) -> Meaning:
     if len(given) == len(declared.parameters):
-        system.work.expand(_size(declared), declared.span)
         system.inner.append(
             _instance_scope(system, declared, name, f"{system.chart.name}.{declared.name}", given)
         )
         return system.inner[-1]
     cx, parameter = Context(system), declared.parameters[len(given)]
     index = index_type(cx, parameter.type)
-    values = system.work.through(members(cx, index, parameter), parameter.span)
+    values = members(cx, index, parameter)
     return Family(
         index,
         tuple(_instances(system, declared, f"{name}[{one}]", {**given, parameter: one}) for one in values),

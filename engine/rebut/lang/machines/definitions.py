@@ -1,10 +1,12 @@
 """Constants, types, variables and channels: the names that a scope defines."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 
+from rebut.lang.machines.constants import require_constant
 from rebut.lang.machines.context import Context, invalid, typed
-from rebut.lang.machines.expressions import meaning, require_constant, type_of, value
+from rebut.lang.machines.expressions import meaning, type_of, value
 from rebut.lang.machines.names import as_value
 from rebut.lang.machines.scopes import Meaning, Scope
 from rebut.lang.machines.signals import declare_channel
@@ -31,10 +33,18 @@ def define_members(scope: Scope) -> None:
 
 
 def _enum_names(member: d.Declaration) -> list[str]:
-    typed_nodes = d.Constant | d.TypeAlias | d.Variable | d.Channel | d.Parameter
-    types = tuple(node.type for node in e.walk(member) if isinstance(node, typed_nodes))
-    enums = (node for node in e.walk(types) if isinstance(node, e.SetLiteral))
+    enums = (node for node in e.walk(tuple(_types(member))) if isinstance(node, e.SetLiteral))
     return [item.text for enum in enums for item in enum.items if isinstance(item, e.Name)]
+
+
+def _types(member: d.Declaration | d.Parameter) -> Iterator[e.Expr | None]:
+    """Found without a walk through guards and bodies, which each instance would repeat."""
+    if isinstance(member, d.Constant | d.TypeAlias | d.Variable | d.Channel | d.Parameter):
+        yield member.type
+    if isinstance(member, d.Channel) and member.index:
+        yield member.index.type
+    for inner in (*getattr(member, "parameters", ()), *getattr(member, "members", ())):
+        yield from _types(inner)
 
 
 def _definition(cx: Context, member: d.Constant | d.TypeAlias | d.Variable | d.Channel) -> Meaning:

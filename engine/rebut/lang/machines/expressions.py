@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from rebut.lang.machines import operators
+from rebut.lang.machines.constants import as_number, require_constant, whole
 from rebut.lang.machines.context import Context, type_error, typed
 from rebut.lang.machines.names import BUILT_IN_TYPES, as_value, look_up, member_of, token_of
 from rebut.lang.machines.scopes import Family, Meaning, OneOf, Scope
-from rebut.lang.machines.work import MAX_EXPRESSION
+from rebut.lang.machines.unrolling import distinct, members, terms_in
 from rebut.model import expressions as e
 from rebut.model import terms as t
 from rebut.model import types as ty
@@ -18,7 +19,7 @@ from rebut.model.conditions import Condition
 from rebut.model.spelling import spell
 from rebut.model.terms import Term
 from rebut.model.values import Value
-from rebut.report.refusals import Refusal, each
+from rebut.report.refusals import each
 
 
 def value(cx: Context, expr: e.Expr, expected: ty.Type | None = None) -> Value:
@@ -36,14 +37,8 @@ def meaning(cx: Context, expr: e.Expr, expected: ty.Type | None = None) -> Meani
     except v.Mismatch as mismatch:
         raise mismatch.at(expr.span) from None
     if isinstance(found, Value) and not isinstance(expr, e.Name | e.Literal | e.Attribute):
-        cx.scope.work.build_expression(_size(found), expr.span)
+        cx.scope.work.build_expression(terms_in(found), expr.span)
     return found
-
-
-def _size(found: Value) -> int:
-    """A term that is shared counts at each use, as it does for the engines."""
-    terms = (term for cell in found.cells for term in t.subterms(cell))
-    return len(list(islice(terms, MAX_EXPRESSION + 1)))
 
 
 def _meaning(cx: Context, expr: e.Expr, expected: ty.Type | None) -> Meaning:
@@ -96,7 +91,7 @@ def _indexed(cx: Context, expr: e.Index) -> Meaning:
 def _binary(cx: Context, operator: str, left: e.Expr, right: e.Expr, expected: ty.Type | None) -> Meaning:
     a, b = meaning(cx, left, expected), meaning(cx, right, expected)
     if isinstance(a, Fraction) or isinstance(b, Fraction):
-        return operators.decimal_arithmetic(operator, _as_number(a, left), _as_number(b, right))
+        return operators.decimal_arithmetic(operator, as_number(a, left), as_number(b, right))
     operands = (v.unwrap(as_value(side, expr), cx.site(expr)) for side, expr in ((a, left), (b, right)))
     return operators.arithmetic(operator, next(operands), next(operands), cx.site(right))
 
@@ -260,10 +255,10 @@ def _elements(cx: Context, expr: e.Expr, expected: ty.Type | None) -> list[tuple
     match expr:
         case e.Comprehension(element, clauses, brackets):
             found = [(value(inner, element, expected), there) for inner, there in bound_by(cx, clauses)]
-            return _distinct(cx, found, expr) if brackets == "{}" else found
+            return distinct(cx, found, expr) if brackets == "{}" else found
         case e.SetLiteral(items) | e.ListLiteral(items):
             found = [(item, t.TRUE) for item in values(cx, items, expected)]
-            return _distinct(cx, found, expr) if isinstance(expr, e.SetLiteral) else found
+            return distinct(cx, found, expr) if isinstance(expr, e.SetLiteral) else found
         case e.Binary("..", left, right):
             low, high = (operators.as_integer(end) for end in values(cx, [left, right]))
             span = ty.Int(t.interval(low)[0], t.interval(high)[1])
@@ -284,46 +279,8 @@ def _elements(cx: Context, expr: e.Expr, expected: ty.Type | None) -> list[tuple
     return v.items(v.unwrap(as_value(source, expr), cx.site(expr)))
 
 
-def _distinct(cx: Context, found: list[tuple[Value, Term]], node: e.Node) -> list[tuple[Value, Term]]:
-    """Each item counts only where no earlier one equals it."""
-    element = v.common_type(item for item, _ in found)
-    items = [(v.coerce(item, element), there) for item, there in found]
-    if len({item.constant for item, _ in items} - {None}) == len(items):
-        return found
-    cx.scope.work.build_expression(len(items) ** 2, node.span)
-    return [
-        (
-            item,
-            t.conjoin([there, *(t.negate(t.conjoin([was, v.equal(item, seen)])) for seen, was in items[:n])]),
-        )
-        for n, (item, there) in enumerate(items)
-    ]
-
-
-def listable(type_: ty.Type, node: e.Node) -> ty.Type:
-    if ty.count(type_) > v.MAX_CELLS:
-        message = f"Cannot go through {type_}: the limit is {v.MAX_CELLS:,} values."
-        raise Refusal.of("input.limit", message, node.span, "Use a smaller range.")
-    return type_
-
-
-def members(cx: Context, type_: ty.Type, node: e.Node) -> list[Value]:
-    cx.scope.work.build(ty.count(listable(type_, node)) * ty.width(type_), node.span)
-    return v.members(type_)
-
-
 def constant(cx: Context, expr: e.Expr, expected: ty.Type | None = None) -> Value:
     return require_constant(value(cx, expr, expected), expr)
-
-
-def require_constant(found: Value, expr: e.Expr) -> Value:
-    if found.constant is not None:
-        return found
-    parts = [part for cell in found.cells for part in t.subterms(cell)]
-    failure = next((part.halt for part in parts if isinstance(part, t.Fail)), None)
-    if failure and not any(isinstance(part, t.Slot | t.Local | t.Unknown) for part in parts):
-        raise type_error(f"{failure.message}.", expr)
-    raise type_error(f"`{spell(expr)}` must be constant here.", expr)
 
 
 def natural(cx: Context, expr: e.Expr) -> int:
@@ -335,15 +292,7 @@ def natural(cx: Context, expr: e.Expr) -> int:
 
 def number(cx: Context, expr: e.Expr) -> Fraction:
     """A constant that is not negative, and need not be whole."""
-    return _as_number(meaning(cx, expr), expr)
-
-
-def _as_number(found: Meaning, expr: e.Expr) -> Fraction:
-    if not isinstance(found, Fraction):
-        found = Fraction(_whole(as_value(found, expr), expr))
-    if found < 0:
-        raise type_error(f"`{spell(expr)}` must not be negative.", expr)
-    return found
+    return as_number(meaning(cx, expr), expr)
 
 
 def milliseconds(cx: Context, expr: e.Expr) -> int:
@@ -356,14 +305,9 @@ def milliseconds(cx: Context, expr: e.Expr) -> int:
         and found.constant[0] >= 0
     ):
         return found.constant[0]
-    if (total := _as_number(found, expr) * 1000).denominator != 1:
+    if (total := as_number(found, expr) * 1000).denominator != 1:
         raise type_error("A duration is a whole number of milliseconds.", expr)
     return int(total)
-
-
-def _whole(found: Value, expr: e.Expr) -> int:
-    with typed(expr):
-        return t.interval(operators.as_integer(require_constant(found, expr)))[0]
 
 
 def type_of(cx: Context, expr: e.Expr) -> ty.Type:
@@ -380,7 +324,7 @@ def index_type(cx: Context, expr: e.Expr) -> ty.Type:
 def _type_of(cx: Context, expr: e.Expr) -> ty.Type:
     match expr:
         case e.Binary("..", left, right):
-            if (low := _whole(value(cx, left), left)) > (high := _whole(value(cx, right), right)):
+            if (low := whole(value(cx, left), left)) > (high := whole(value(cx, right), right)):
                 raise type_error(f"The range {low}..{high} is empty.", expr)
             return ty.Int(low, high)
         case e.Name("bool" | "int" as name, quoted=False):

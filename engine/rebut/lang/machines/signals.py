@@ -5,8 +5,9 @@ from itertools import product
 from math import prod
 
 from rebut.lang.machines.context import Context, invalid, type_error, typed
-from rebut.lang.machines.expressions import index_type, listable, meaning, members, natural, type_of, value
+from rebut.lang.machines.expressions import index_type, meaning, natural, type_of, value
 from rebut.lang.machines.scopes import EventFamily, Family, Meaning, OneOf, duplicate
+from rebut.lang.machines.unrolling import listable, members
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.model import terms as t

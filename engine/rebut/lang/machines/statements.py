@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from rebut.lang.machines.context import Context, invalid, type_error, typed
-from rebut.lang.machines.expressions import bound_by, condition, elements, listable, meaning, type_of, value
+from rebut.lang.machines.expressions import bound_by, condition, elements, meaning, type_of, value
 from rebut.lang.machines.names import as_value
 from rebut.lang.machines.operators import arithmetic
 from rebut.lang.machines.scopes import Meaning, OneOf
 from rebut.lang.machines.signals import applied, event_named, payload
+from rebut.lang.machines.unrolling import listable
 from rebut.model import declarations as d
 from rebut.model import expressions as e
 from rebut.model import terms as t

@@ -150,11 +150,13 @@ def _reduce(rule: _Reduction, items: list[Item], builder: object, file: str, lin
 @cache
 def _scanner(parser: Lark, accepted: frozenset[str]) -> tuple[Any, dict[str, str]]:
     """Matches the next token as lark's contextual lexer would, and lists the keywords among names."""
-    terminals = [terminal for terminal in parser.terminals if terminal.name in accepted]
-    terminals.sort(key=lambda t: (-t.priority, -t.pattern.max_width, -len(t.pattern.value), t.name))
+    in_order = sorted(
+        parser.terminals, key=lambda t: (-t.priority, -t.pattern.max_width, -len(t.pattern.value), t.name)
+    )
+    terminals = [terminal for terminal in in_order if terminal.name in accepted]
     words = (t for t in terminals if isinstance(t.pattern, PatternStr) and t.pattern.value.isidentifier())
     keywords = {t.pattern.value: t.name for t in words} if "NAME" in accepted else {}
     tokens = (f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in terminals if t.name not in keywords.values())
-    ignored = (t.pattern.to_regexp() for t in parser.terminals if t.name in parser.lexer_conf.ignore)
+    ignored = (t.pattern.to_regexp() for t in in_order if t.name in parser.lexer_conf.ignore)
     # The last alternative always matches, so no token is ever sought inside a comment.
     return re.compile(rf"(?:{'|'.join(ignored)})*(?:{'|'.join(tokens)}|(?P<{_NOTHING}>))").match, keywords
