@@ -6,6 +6,7 @@ from dataclasses import replace
 from rebut.graph.answers import HOLDS, Answer
 from rebut.graph.contracts.goals import Fact, Goal, name_at
 from rebut.graph.contracts.proving import Attempt, Prover
+from rebut.graph.contracts.ranges import Overrun
 from rebut.graph.elements import Element
 from rebut.model import terms as t
 from rebut.model import types as ty
@@ -14,6 +15,7 @@ from rebut.report.reports import Why
 from rebut.report.verdicts import Verdict
 from rebut.report.witnesses import Model
 from rebut.report.wording import listing
+from rebut.solver.queries import Undecided
 
 MOST_PREMISES = 8
 
@@ -33,12 +35,35 @@ def answer_to(prover: Prover, goal: Goal, explains: bool = False) -> Answer:
     if attempt.verdict is Verdict.FAIL:
         return _refutation(prover, goal, attempt)
     if attempt.verdict is Verdict.INCONCLUSIVE:
-        return _undecided(f"whether {goal}", attempt, goal.clause.holder)
+        return _undecided(f"whether {goal}", attempt.doubt, goal.clause.holder)
     if (answer := _contradiction(prover.contradiction(goal.site, goal.term), goal.owner)) is not HOLDS:
         return answer
-    proof = prover.minimised(goal) if explains else attempt
-    why = Why(goal=str(goal), clauses=tuple(map(str, proof.core)), minimal=proof.is_minimal or None)
-    return replace(HOLDS, assumes=tuple(_trust(prover, goal)), why=why if explains else None)
+    if isinstance(clamps := prover.clamps_under(goal), Undecided):
+        return _undecided(f"whether {goal} past the end of a range", clamps.reason, goal.clause.holder)
+    if clamps:
+        return _clamped(prover, goal, clamps[0])
+    return replace(HOLDS, assumes=tuple(_trust(prover, goal)), why=_why(prover, goal) if explains else None)
+
+
+def _why(prover: Prover, goal: Goal) -> Why:
+    proof = prover.minimised(goal)
+    slots, are_minimal = prover.ranges_under(goal, proof)
+    clauses = dict.fromkeys([*map(str, proof.core), *(_range(prover, slot) for slot in slots)])
+    return Why(goal=str(goal), clauses=tuple(clauses), minimal=(proof.is_minimal and are_minimal) or None)
+
+
+def _range(prover: Prover, slot: t.Slot) -> str:
+    ((site, name),) = prover.agenda.quantities_read(slot)
+    type_ = prover.agenda.number_type(slot) or ty.Int()
+    return (
+        f"`{name}` of {site.name} is declared {ty.show(type_, (slot.low,))}..{ty.show(type_, (slot.high,))}"
+    )
+
+
+def _clamped(prover: Prover, goal: Goal, overrun: Overrun) -> Answer:
+    reason = f"{goal} only because {_range(prover, overrun.slot)}, though {overrun.fact}, which allows more."
+    missing = f"Widen the range of `{overrun.slot.variable}` to hold all that its guarantee allows."
+    return Answer(Verdict.VACUOUS, reason, missing=missing)
 
 
 def _worst(answers: Iterable[Answer]) -> Answer:
@@ -57,14 +82,14 @@ def _contradiction(attempt: Attempt, holder: Element) -> Answer:
     if attempt.verdict is Verdict.FAIL:
         return HOLDS
     if attempt.verdict is Verdict.INCONCLUSIVE:
-        return _undecided(f"whether the clauses at {holder.id} can hold together", attempt, holder)
+        return _undecided(f"whether the clauses at {holder.id} can hold together", attempt.doubt, holder)
     written = sorted({f"`{fact.clause.text}` of {fact.clause.holder.id}" for fact in attempt.core})
     reason = f"No values meet {listing(written)}{' together' * (len(written) > 1)}, so anything would follow."
     return Answer(Verdict.VACUOUS, reason, missing="Correct one of these clauses, or a quantity's range.")
 
 
-def _undecided(question: str, attempt: Attempt, holder: Element) -> Answer:
-    reason = f"It is not known {question}: the search ended at {attempt.doubt}."
+def _undecided(question: str, doubt: str, holder: Element) -> Answer:
+    reason = f"It is not known {question}: the search ended at {doubt}."
     return Answer(
         Verdict.INCONCLUSIVE,
         reason,
@@ -85,6 +110,11 @@ def _refutation(prover: Prover, goal: Goal, attempt: Attempt) -> Answer:
         because=tuple(map(str, facts[:MOST_PREMISES])),
         span=(goal.clause.expr if goal.clause.holder is goal.owner else goal.owner).span,
     )
+    if usurpation := next(_usurpations(prover, goal, facts), None):
+        refutation = replace(refutation, missing=usurpation)
+    if goal.is_a_promise and not goal.is_owed:
+        missing = "Guarantees that add up to it. If it is enforced, as by a timeout, fold it in with `min`."
+        return replace(refutation, reason=f"Its {goal.text} does not follow from the rest.", missing=missing)
     if not attempt.circle:
         return replace(refutation, reason=_shortfall(goal) if goal.other.sort == "Contract" else "")
     reason = f"The reasoning is circular: {listing(map(str, attempt.circle), most=3)} only if this holds."
@@ -92,6 +122,13 @@ def _refutation(prover: Prover, goal: Goal, attempt: Attempt) -> Answer:
     if goal.owner.values.get("direction") == "provides":
         missing += " If it is what a caller counts on, it belongs in the port that consumes."
     return replace(refutation, reason=reason, missing=missing)
+
+
+def _usurpations(prover: Prover, goal: Goal, used: list[Fact]) -> Iterator[str]:
+    slots = set(t.slots_read(t.And((goal.term, *(fact.term for fact in used)))))
+    for fact in prover.agenda.facts_near(goal.site, goal.term):
+        if (provider := prover.agenda.usurped(fact, goal)) and not slots.isdisjoint(t.slots_read(fact.term)):
+            yield f"A stronger guarantee in {provider.id}. That {fact} cannot bind it."
 
 
 def data_of(quantity: Value, values: Mapping[t.Slot, int]) -> object:

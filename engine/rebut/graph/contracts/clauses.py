@@ -31,6 +31,10 @@ class Reference:
     def text(self) -> str:
         return f"total({self.name})" if self.is_total else self.name
 
+    @property
+    def is_consumed(self) -> bool:
+        return self.place is not None and self.place.values.get("direction") == "consumes"
+
 
 @dataclass(frozen=True, eq=False)
 class Clause:
@@ -78,6 +82,15 @@ class Clause:
         )
 
 
+def subjects(term: t.Term) -> list[tuple[t.Slot, t.Term]]:
+    """What a comparison is about: the quantity that stands alone on one side, with the other side."""
+    if not isinstance(term, t.Apply) or term.operator not in (*_RISES_TO_THE_RIGHT, "=="):
+        return []
+    sides = (term.left, term.right), (term.right, term.left)
+    alone = [(side, other) for side, other in sides if isinstance(side, t.Slot)]
+    return alone if term.operator == "==" else alone[:1]
+
+
 def of_kind(kind: Kind, clauses: Iterable[Clause]) -> list[Clause]:
     return [clause for clause in clauses if clause.kind == kind]
 
@@ -88,9 +101,19 @@ def in_force(own: Sequence[Clause], inherited: Iterable[Clause]) -> tuple[Clause
     return (*own, *kept)
 
 
+def budgets(own: Sequence[Clause]) -> list[Clause]:
+    """A port's guarantees that bound outright what its others work out from the ports that it calls."""
+    promises = of_kind("guarantee", own)
+    worked_out = [one for one in promises if any(reference.is_consumed for reference in one.reads)]
+    outright = (one for one in promises if not any(reference.place for reference in one.reads))
+    return [one for one in outright if _is_bounded_again(one, worked_out)]
+
+
 def _is_restated(old: Clause, own: Sequence[Clause]) -> bool:
-    """By its name, or by bounding each of its quantities from the same side."""
-    if old.label and any(one.label == old.label for one in own):
-        return True
-    again = old.limits & frozenset().union(*(one.limits for one in own))
+    return any(one.label == old.label for one in own if one.label) or _is_bounded_again(old, own)
+
+
+def _is_bounded_again(old: Clause, others: Sequence[Clause]) -> bool:
+    """Each of its quantities, and from the same side."""
+    again = old.limits & frozenset().union(*(one.limits for one in others))
     return bool(again) and {limit[:2] for limit in again} == {limit[:2] for limit in old.limits}

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from rebut.graph.contracts.clauses import Clause, Reference, of_kind
+from rebut.graph.contracts.clauses import Clause, Reference, budgets, of_kind, subjects
 from rebut.graph.contracts.sheets import Sheets, bases
 from rebut.graph.elements import Element
 from rebut.model import terms as t
+from rebut.model import types as ty
 from rebut.model import values as v
 from rebut.model.marks import qualified
 from rebut.model.programs import Memory
@@ -58,7 +59,12 @@ class Goal:
 
     @property
     def text(self) -> str:
-        return self.clause.quoted(self.other if self.is_a_promise else self.owner)
+        return self.clause.quoted(self.other if self.is_owed else self.owner)
+
+    @property
+    def is_owed(self) -> bool:
+        """Whether it is a guarantee that `other` made for it."""
+        return self.is_a_promise and self.clause.holder is not self.owner
 
     @property
     def is_a_promise(self) -> bool:
@@ -66,7 +72,8 @@ class Goal:
 
     def __str__(self) -> str:
         if self.is_a_promise:
-            return f"{self.owner.id} keeps {self.other.id}'s guarantee {self.text}"
+            whose = f"{self.other.id}'s" if self.is_owed else "its"
+            return f"{self.owner.id} keeps {whose} guarantee {self.text}"
         whose = "" if self.other is self.owner else f" of {self.other.id}"
         return f"{self.owner.id} may assume {self.text}{whose}"
 
@@ -80,6 +87,8 @@ class Agenda:
         self._places: dict[Element, Site] = {}
         self._callers: dict[Element, dict[Element, Site]] = {}
         self._goals_of: dict[Element, list[Goal]] = {}
+        self._said_by: dict[Element, list[Fact]] = {}
+        self._givers: dict[t.Slot, Element] = {}
         self.sites: dict[Element, list[Site]] = {}
         self.goals: list[Goal] = []
         graph = sheets.graph
@@ -92,8 +101,14 @@ class Agenda:
             self._state_own(node, self._place(node), node)
         for caller, provider, site in calls:
             self._state_own(caller, site, provider if provider.sort == "Port" else caller)
+        for party, facts in self._said_by.items():
+            for fact in facts:  # nobody may meet an assumption by guaranteeing it to itself
+                fact.needs = [goal for goal in self._goals_of[party] if _echoes(fact, goal)]
         for caller, provider, site in calls:
             self._state_provider(caller, provider, site)
+        for port in graph.of_sort("Port"):
+            if port.values["direction"] == "provides" and port not in self._callers:
+                self._state_uncalled(port)
         guaranteed = {slot for fact in self.facts() for slot in t.slots_read(fact.term)}
         for caller, provider, site in calls:
             site.facts += self._taken_as_kept(caller, provider, site, guaranteed)
@@ -112,8 +127,26 @@ class Agenda:
                 sites += (other for fact in near.facts for other in self._sites_read(fact.term))
         return list(facts)
 
+    def usurped(self, fact: Fact, goal: Goal) -> Element | None:
+        """The provider for which a guarantee would speak. What a provider gives, only it can guarantee."""
+        if fact.clause.kind != "guarantee":
+            return None
+        read, wanted = t.slots_read(fact.term), t.slots_read(goal.term)
+        theirs = [slot for slot in read if self._givers.get(slot, fact.speaker) is not fact.speaker]
+        if theirs != read:  # it may be about its own quantities, and then says nothing of theirs
+            is_about_providers = all(slot in self._givers for slot in wanted)
+            theirs = [slot for slot in theirs if is_about_providers and slot in wanted]
+        return self._givers[theirs[0]] if theirs else None
+
     def quantities_read(self, term: t.Term) -> Iterator[tuple[Site, str]]:
         return ((self._site_of[slot], slot.variable) for slot in t.slots_read(term))
+
+    def number_type(self, slot: t.Slot) -> ty.Type | None:
+        """That of a cell which holds a whole number or a duration."""
+        value = self._site_of[slot].values[slot.variable]
+        while ty.components(value.type):
+            value = next(part for part in value.parts if slot in part.cells)
+        return value.type if isinstance(value.type, ty.Int | ty.Time) else None
 
     def facts(self) -> Iterator[Fact]:
         return (fact for sites in self.sites.values() for site in sites for fact in site.facts)
@@ -176,12 +209,11 @@ class Agenda:
         """The clauses of a node, or of a caller."""
         own = self._sheets.own(holder)
         goals = [self._goal(holder, other, clause, site) for clause in of_kind("assume", own)]
-        if holder.sort != "Route":
-            self._goals_of.setdefault(holder.values["node"], []).extend(goals)
+        party = holder if holder.sort == "Route" else holder.values["node"]
+        self._goals_of.setdefault(party, []).extend(goals)
         for clause in of_kind("guarantee", own):
-            # Nobody may meet an assumption by guaranteeing it to itself.
-            echoed = [goal for goal in goals if _echoes(clause, goal.clause)]
-            fact = Fact(holder, clause, self._term(clause, site), echoed)
+            fact = Fact(holder, clause, self._term(clause, site))
+            self._said_by.setdefault(party, []).append(fact)
             places = (one.place for one in clause.reads if one.place)
             inside = (self._place(one) for one in places if one.values.get("direction") != "provides")
             for about in dict.fromkeys([site, *inside]):
@@ -194,8 +226,18 @@ class Agenda:
         else:
             needs = [self._demand(provider, caller, one, site) for one in of_kind("assume", clauses)]
             needs, trust = [*needs, *self._goals_of[provider.values["node"]]], ""
+        asked = {one.name for clause in of_kind("assume", clauses) for one in clause.reads if not one.place}
         for clause in of_kind("guarantee", clauses):
-            site.facts.append(Fact(provider, clause, self._term(clause, site), needs, trust))
+            site.facts.append(fact := Fact(provider, clause, self._term(clause, site), needs, trust))
+            for slot, _ in subjects(fact.term)[:1]:
+                if self._site_of[slot] is site and slot.variable not in asked:
+                    self._givers[slot] = provider
+
+    def _state_uncalled(self, port: Element) -> None:
+        """What it assumes of its own node is due even if nothing calls it."""
+        for clause in of_kind("assume", self._sheets.in_force(port)):
+            if all(one.place for one in clause.reads):
+                self._demand(port, port, clause, Site(port.id, port))
 
     def _demand(self, provider: Element, caller: Element, clause: Clause, site: Site) -> Goal:
         """An assumption about all callers together is one goal."""
@@ -234,6 +276,11 @@ class Agenda:
                 site = self._given(
                     holder, [*((fact.speaker, fact.clause) for fact in allowed.facts), *promises]
                 )
+            elif due := budgets(self._sheets.own(holder)):
+                site = Site(holder.id, holder)
+                site.facts += (self._offered(holder, one, site) for one in clauses if one not in due)
+                for clause in due:
+                    self._goal(holder, base, clause, site)
             for clause in (one for one in of_kind("guarantee", theirs) if one not in clauses):
                 self._goal(holder, base, clause, site)
 
@@ -268,9 +315,12 @@ def _providers(caller: Element) -> list[Element]:
     return [wanted]
 
 
-def _echoes(guarantee: Clause, assumption: Clause) -> bool:
-    is_shared = any(one.home.sort == "Contract" for one in assumption.reads)
-    return is_shared and guarantee.limits == assumption.limits
+def _echoes(guarantee: Fact, assumption: Goal) -> bool:
+    """Whether it bounds the very quantities of a contract that the assumption does, from the same sides."""
+    given, wanted = ({limit[1:] for limit in one.clause.limits} for one in (guarantee, assumption))
+    is_shared = any(one.home.sort == "Contract" for one in assumption.clause.reads)
+    is_alike = set(t.slots_read(guarantee.term)) == set(t.slots_read(assumption.term))
+    return is_shared and is_alike and given >= wanted
 
 
 def _sum(parts: list[t.Term]) -> t.Term:

@@ -7,6 +7,7 @@ from functools import cached_property
 from rebut.explore.interpreter import evaluate
 from rebut.explore.limits import Limits
 from rebut.graph.contracts.goals import Agenda, Fact, Goal, Site
+from rebut.graph.contracts.ranges import Overrun, clamps, needed_ranges
 from rebut.graph.contracts.sheets import Sheets
 from rebut.graph.elements import Element
 from rebut.graph.paths import tangles
@@ -31,7 +32,8 @@ class Attempt:
 class Prover:
     def __init__(self, sheets: Sheets, limits: Limits) -> None:
         self.agenda, self._limits = Agenda(sheets), limits
-        self._near = {goal: self.agenda.facts_near(goal.site, goal.term) for goal in self.agenda.goals}
+        self._near = {goal: self._admissible(goal) for goal in self.agenda.goals}
+        self._clamps: dict[Goal, list[Overrun] | Undecided] = {}
         self._attempts: dict[tuple[int, tuple[Fact, ...], bool], Attempt] = {}
         self._settled: dict[Goal, Attempt] = {}
 
@@ -56,6 +58,15 @@ class Prover:
             return proof
         return replace(proof, core=smaller.core, is_minimal=smaller.is_minimal)
 
+    def ranges_under(self, goal: Goal, proof: Attempt) -> tuple[list[t.Slot], bool]:
+        return needed_ranges(self.agenda, goal, proof.core, self._limits.deadline)
+
+    def clamps_under(self, goal: Goal) -> list[Overrun] | Undecided:
+        if goal not in self._clamps:
+            proof = self.attempt(goal)
+            self._clamps[goal] = clamps(self.agenda, goal, proof.core, proof.premises, self._limits.deadline)
+        return self._clamps[goal]
+
     def contradiction(self, site: Site, term: t.Term = t.TRUE) -> Attempt:
         """A `pass` if the facts near a site prove falsehood itself."""
         return self._ask(self.agenda.facts_near(site, term), t.FALSE, minimal=True)
@@ -68,6 +79,10 @@ class Prover:
             fresh = dict.fromkeys(n for fact in self.attempt(one).core for n in fact.needs if n not in seen)
             seen.update(fresh)
             goals += fresh
+
+    def _admissible(self, goal: Goal) -> list[Fact]:
+        near = self.agenda.facts_near(goal.site, goal.term)
+        return [fact for fact in near if not self.agenda.usurped(fact, goal)]
 
     @cached_property
     def _tangles(self) -> dict[Goal, list[Goal]]:

@@ -274,5 +274,14 @@ def _placed(clause: Clause) -> Clause:
     for reference in clause.reads if clause.holder.sort == "Node" else ():
         if reference.place and _is_of_callers(reference) and not reference.is_total:
             message = f"A node's own clause cannot read `{reference.place.name}`, which it provides."
-            raise invalid(message, clause.expr, "Move the clause into the port that it is about.")
+            fix = (
+                f"Move the clause into `{reference.place.name}`: as a `guarantee` if it is what callers get, "
+                "such as a latency budget, or as an `assume` if it is what they must do."
+            )
+            raise invalid(message, clause.expr, fix)
+    is_a_caller = clause.holder.sort == "Route" or clause.holder.values.get("direction") == "consumes"
+    for reference in clause.reads if is_a_caller and clause.kind == "guarantee" else ():
+        if reference.is_total and not reference.place:
+            message = f"One caller cannot guarantee `{reference.text}`, which adds up all of them."
+            raise invalid(message, clause.expr, f"Guarantee its own share, `{reference.name}`.")
     return clause

@@ -1,6 +1,6 @@
 """Clauses that were loosened or deleted, and other ways to make one easier to prove."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rebut.graph.contracts.answering import consistency, data_of
@@ -23,14 +23,15 @@ from rebut.report.witnesses import Model
 
 def signs(change: Change) -> Iterator[Sign]:
     before, after = change.before.checked.graph.sheets, change.after.checked.graph.sheets
-    if before and after:
-        yield from _Comparison(change, before, after).signs()
-    else:
+    if not (before and after):
         yield from _rewritten(change)
+        return
+    comparison = _Comparison(change, before, after)
+    yield from comparison.signs()
     then, now = change.before.examination.graph.prover, change.after.examination.graph.prover
     if then and now:
         yield from _emptied(then, now)
-        yield from _assumed_away(change, then, now)
+        yield from _assumed_away(change, then, now, comparison.was_assumed)
 
 
 def _rewritten(change: Change) -> Iterator[Sign]:
@@ -78,7 +79,7 @@ class _Comparison:
         table = _Table()
         premises = tuple(Fact(holder, clause, clause.over(table.value)) for clause in now)
         for clause in (one for one in was if one not in self._told):
-            goal = clause.over(lambda reference: table.value(self._carried(reference)))
+            goal = self._carried(clause, table)
             attempt = entailment(premises, goal, self._change.after.limits)
             if attempt.verdict is not Verdict.PASS:
                 self._told.add(clause)
@@ -87,13 +88,32 @@ class _Comparison:
                 witness = table.model(goal, attempt.values) if attempt.values else None
                 yield Sign(holder.id, message, holder.span, witness)
 
-    def _carried(self, old: Reference) -> Reference:
-        place = old.place and self._change.counterparts.get(old.place, old.place)
-        return replace(old, name=self._name_now(old), place=place)
+    def was_assumed(self, fact: Fact) -> bool:
+        """Whether what its speaker assumed in the base asked as much of callers."""
+        table, old = _Table(), self._change.forebears.get(fact.speaker)
+        goal = fact.clause.over(table.value)
+        assumed = of_kind("assume", self._before.in_force(old)) if old else ()
+        premises = tuple(Fact(fact.speaker, clause, self._carried(clause, table)) for clause in assumed)
+        return entailment(premises, goal, self._change.after.limits).verdict is Verdict.PASS
+
+    def _carried(self, clause: Clause, table: "_Table") -> t.Term:
+        """An old clause over the quantities as they are now, whose ranges may no longer make it true."""
+
+        def value(old: Reference) -> Value:
+            place = old.place and self._change.counterparts.get(old.place, old.place)
+            carried, home = replace(old, name=self._name_now(old), place=place), self._home_now(old)
+            if not old.is_total and home and (now := self._after.quantities(home).get(carried.name)):
+                table.value(replace(carried, value=now.value))
+            return table.value(carried)
+
+        return clause.over(value)
+
+    def _home_now(self, old: Reference) -> Element | None:
+        return self._change.counterparts.get(old.home)
 
     def _name_now(self, old: Reference) -> str:
         """A quantity was renamed if it is the only one to have gone, and only one has come."""
-        if not (home := self._change.counterparts.get(old.home)):
+        if not (home := self._home_now(old)):
             return old.name
         was, now = self._before.quantities(old.home), self._after.quantities(home)
         gone = [name for name, one in was.items() if name not in now and one.home is old.home]
@@ -160,13 +180,18 @@ def _emptied(then: Prover, now: Prover) -> Iterator[Sign]:
             yield Sign(holder.id, answer.reason, holder.span)
 
 
-def _assumed_away(change: Change, then: Prover, now: Prover) -> Iterator[Sign]:
-    """A failure that went because more is taken on trust."""
-    failed = {change.carried(goal.key) for goal in then.agenda.goals if not then.attempt(goal).verdict.holds}
+def _assumed_away(
+    change: Change, then: Prover, now: Prover, was_assumed: Callable[[Fact], bool]
+) -> Iterator[Sign]:
+    """A goal of the base that holds only because more is taken on trust."""
+    held = {change.carried(goal.key): then.attempt(goal).verdict.holds for goal in then.agenda.goals}
     trusted = {then.agenda.shape(fact.term) for fact in then.agenda.facts() if fact.trust}
-    for goal in (one for one in now.agenda.goals if one.key in failed and now.attempt(one).verdict.holds):
+    fresh = {fact for fact in now.agenda.facts() if fact.trust and now.agenda.shape(fact.term) not in trusted}
+    for goal in (
+        one for one in now.agenda.goals if fresh and one.key in held and now.attempt(one).verdict.holds
+    ):
         for fact in (fact for needed in now.needed(goal) for fact in now.minimised(needed).core):
-            if fact.trust and now.agenda.shape(fact.term) not in trusted:
+            if fact in fresh and not (held[goal.key] and (fact.clause.kind != "assume" or was_assumed(fact))):
                 holder = fact.clause.holder
                 yield Sign(
                     holder.id, f"{goal} only because it is now trusted that {fact.trust}.", holder.span
