@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from rebut.behaviour.exploration import View
+from rebut.behaviour.views import View
 from rebut.model import terms as t
 from rebut.model.chart import Chart
 from rebut.model.lowering.blocking import can_wait

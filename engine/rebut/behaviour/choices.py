@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from rebut.behaviour.blame import blamed
-from rebut.behaviour.exploration import Exploration, View
+from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.rules import CAN_HAPPEN
+from rebut.behaviour.views import View
 from rebut.explore.space import Mask
 from rebut.explore.traces import Hop, Run
 from rebut.model.chart import Chart

@@ -6,12 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 from rebut.behaviour import proofs
-from rebut.behaviour.coverage import machine_result, never_fired, within_limits
+from rebut.behaviour.coverage import machine_result, within_limits
 from rebut.behaviour.engines import Seen, Symbolic
 from rebut.behaviour.inquiry import GaveUp, Inquiry
 from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer, Slicing, left_out_of_all
+from rebut.behaviour.unused import never_fired
 from rebut.explore.crew import spread
 from rebut.explore.limits import Limits
 from rebut.explore.watch import memory_as_a_limit

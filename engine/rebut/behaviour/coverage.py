@@ -34,15 +34,6 @@ def machine_result(exploration: Exploration, answered_early: bool = False) -> Ma
     )
 
 
-def never_fired(exploration: Exploration) -> tuple[str, ...]:
-    chart = exploration.chart
-    marks = {mark for label in exploration.labels for mark in label.fired}
-    fired = {transition.element for transition in chart.transitions if transition.mark in marks}
-    written = (one.element for one in chart.transitions if chart.is_written(one.span))
-    dead = dict.fromkeys(element for element in written if element not in fired)
-    return tuple(element.removeprefix(f"{chart.name}.") for element in dead) if exploration.is_whole else ()
-
-
 def incomplete(exploration: Exploration) -> Iterator[Finding]:
     """A finding if the search was cut short, which names what made the space large."""
     chart, space = exploration.chart, exploration.space

@@ -6,11 +6,12 @@ from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from rebut.behaviour.coverage import machine_result, never_fired
+from rebut.behaviour.coverage import machine_result
 from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.inquiry import Inquiry
 from rebut.behaviour.outcomes import GoalReport, Outcome
 from rebut.behaviour.ranges import range_errors
+from rebut.behaviour.unused import never_fired
 from rebut.explore.limits import DEFAULT_MAX_STATES, Limits
 from rebut.explore.space import Stop
 from rebut.explore.watch import if_affordable

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from rebut.behaviour.exploration import View
+from rebut.behaviour.views import View
 from rebut.explore.limits import GaveUp as GaveUp
 from rebut.explore.traces import Run
 from rebut.lang.machines import Machine

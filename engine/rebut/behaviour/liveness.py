@@ -8,8 +8,8 @@ from itertools import repeat
 import numpy as np
 
 from rebut.behaviour.certainty import counts_as_enabled
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
+from rebut.behaviour.views import View
 from rebut.explore.space import Ids, Mask
 from rebut.explore.traces import Run
 from rebut.model.lowering.timers import is_due

@@ -1,7 +1,7 @@
 """Looks for a configuration from which a goal cannot be reached."""
 
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
+from rebut.behaviour.views import View
 from rebut.explore.space import Mask
 from rebut.explore.traces import Run
 from rebut.model.spelling import spell

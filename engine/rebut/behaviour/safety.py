@@ -1,7 +1,7 @@
 """Looks for a configuration in which a goal is broken."""
 
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
+from rebut.behaviour.views import View
 from rebut.explore.traces import Run
 from rebut.model import terms as t
 

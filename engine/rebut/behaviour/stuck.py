@@ -8,8 +8,9 @@ import numpy as np
 
 from rebut.behaviour.blame import blamed
 from rebut.behaviour.endings import ending
-from rebut.behaviour.exploration import Exploration, View
+from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.rules import STUCK
+from rebut.behaviour.views import View
 from rebut.explore.interpreter import evaluate
 from rebut.explore.reasons import obstacle
 from rebut.explore.space import Mask

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Inquiry, Seeker
 from rebut.behaviour.liveness import seek_unfinished
 from rebut.behaviour.probes import chance, cost, delivery, handling
 from rebut.behaviour.recovery import seek_leak, seek_stranded
 from rebut.behaviour.rules import DEADLINE, LIVENESS, POSSIBILITY, RECOVERY, SAFETY, Row
 from rebut.behaviour.safety import seek_untimed_wait, seek_violation
+from rebut.behaviour.views import View
 
 Checks = tuple[tuple[Row, Seeker], ...]
 

@@ -6,11 +6,12 @@ from itertools import combinations
 from math import comb
 from typing import Literal
 
-from rebut.behaviour.exploration import Exploration, Rounds, View
+from rebut.behaviour.exploration import Exploration, Rounds
 from rebut.behaviour.inquiry import Address, Breach, Inquiry, Seeker
 from rebut.behaviour.liveness import seek_avoidance
 from rebut.behaviour.rules import LIVENESS, NEVER_HAPPENS, SAFETY, Judgement, Row, Rule, judge
 from rebut.behaviour.table import CHECKS, MEASURES, PREMISES, SAFETY_ALONE, Checks
+from rebut.behaviour.views import View
 from rebut.explore.crew import spread
 from rebut.explore.limits import Limits
 from rebut.explore.space import UNDEFINED

@@ -1,6 +1,6 @@
 """What a machine declares but never gets to, or gets to only in doubt."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -20,22 +20,7 @@ from rebut.report.wording import listing
 
 AT_ONCE = 1 << 16
 
-
-def _never(
-    exploration: Exploration, declared: dict[str, Span], seen: dict[Rule, set[str]]
-) -> dict[Verdict, dict[str, Span]]:
-    """The declared elements by the verdict of "this never happens"."""
-    verdicts: dict[Verdict, dict[str, Span]] = {verdict: {} for verdict in Verdict}
-
-    def sighting(element: str, rule: Rule) -> str | None:
-        return element if element in seen[rule] else None
-
-    for element, span in declared.items():
-        if exploration.chart.is_written(span):
-            verdicts[judge([(SAFETY, partial(sighting, element))], exploration.is_whole).verdict][element] = (
-                span
-            )
-    return verdicts
+Elements = dict[str, Span]
 
 
 class Use(NamedTuple):
@@ -50,19 +35,20 @@ def unused(exploration: Exploration) -> Iterator[Finding]:
     yield from not_among(exploration, uses, partial(doubtful_dead_ends, exploration))
 
 
+def never_fired(exploration: Exploration) -> tuple[str, ...]:
+    """The dead transitions, by their short names. It needs no edges."""
+    dead = _never_taken(exploration, dict.fromkeys(SAFETY, exploration.labels))[Verdict.PASS]
+    return tuple(element.removeprefix(f"{exploration.chart.name}.") for element in dead)
+
+
 def not_among(
     exploration: Exploration, uses: dict[Rule, Use], dead_ends: Callable[[], list[str]]
 ) -> Iterator[Finding]:
     chart = exploration.chart
     states = {state: one.element_of(state) for one in chart.instances for state in one.root.descendants()}
-    transitions = {transition.mark: transition for transition in chart.transitions}
     entered = {rule: {states[state] for state in use.states} for rule, use in uses.items()}
-    fired = {
-        rule: {transitions[mark].element for label in use.labels for mark in label.fired}
-        for rule, use in uses.items()
-    }
     by_state = _never(exploration, {element: state.span for state, element in states.items()}, entered)
-    by_transition = _never(exploration, {one.element: one.span for one in transitions.values()}, fired)
+    by_transition = _never_taken(exploration, {rule: use.labels for rule, use in uses.items()})
     if unreachable := by_state[Verdict.PASS]:
         remedy = "Add a way in, or remove it."
         yield _listed(exploration, "machine.unreachable_state", unreachable, "never enters", remedy)
@@ -74,6 +60,31 @@ def not_among(
         yield _listed(exploration, "machine.dead_sync", silent, "can never agree on", remedy)
     doubtful = [*by_state[Verdict.INCONCLUSIVE], *by_transition[Verdict.INCONCLUSIVE]]
     yield from _undetermined(exploration, doubtful if exploration.is_whole else [], dead_ends)
+
+
+def _never(
+    exploration: Exploration, declared: Elements, seen: dict[Rule, set[str]]
+) -> dict[Verdict, Elements]:
+    """The declared elements by the verdict of "this never happens"."""
+    verdicts: dict[Verdict, Elements] = {verdict: {} for verdict in Verdict}
+
+    def sighting(element: str, rule: Rule) -> str | None:
+        return element if element in seen[rule] else None
+
+    for element, span in declared.items():
+        if exploration.chart.is_written(span):
+            judgement = judge([(SAFETY, partial(sighting, element))], exploration.is_whole)
+            verdicts[judgement.verdict][element] = span
+    return verdicts
+
+
+def _never_taken(exploration: Exploration, taken: Mapping[Rule, Iterable[Label]]) -> dict[Verdict, Elements]:
+    transitions = {transition.mark: transition for transition in exploration.chart.transitions}
+    fired = {
+        rule: {transitions[mark].element for label in labels for mark in label.fired}
+        for rule, labels in taken.items()
+    }
+    return _never(exploration, {one.element: one.span for one in transitions.values()}, fired)
 
 
 def _entered(exploration: Exploration, rule: Rule) -> list[State]:
@@ -102,16 +113,14 @@ def _taken(exploration: Exploration, rule: Rule) -> list[Label]:
     return labels
 
 
-def _dead_syncs(exploration: Exploration) -> dict[str, Span]:
+def _dead_syncs(exploration: Exploration) -> Elements:
     chart = exploration.chart
     taken = {label.step.signal.family for label in exploration.labels if label.step.signal}
     syncs = (one for one in chart.stimuli if one.kind == "sync" and one.signal.name not in taken)
     return {f"{chart.name}.{one.signal.name}": one.span for one in syncs} if exploration.is_whole else {}
 
 
-def _listed(
-    exploration: Exploration, code: str, elements: dict[str, Span], verb: str, remedy: str
-) -> Finding:
+def _listed(exploration: Exploration, code: str, elements: Elements, verb: str, remedy: str) -> Finding:
     name, bounds = exploration.chart.name, exploration.bounds
     short = listing(f"`{element.removeprefix(name + '.')}`" for element in elements)
     return Finding.of(

@@ -11,10 +11,10 @@ from math import prod
 
 import numpy as np
 
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, GaveUp, Inquiry, meets_limit, watch_the_clock
 from rebut.behaviour.liveness import fair_cycles, fairness, may_stop
 from rebut.behaviour.probes.odds import Distribution, Node, best_chances
+from rebut.behaviour.views import View
 from rebut.explore.space import Mask
 from rebut.explore.traces import Run
 from rebut.model.chart import State

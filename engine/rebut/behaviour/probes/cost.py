@@ -5,8 +5,8 @@ from math import inf
 
 import numpy as np
 
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry, meets_limit, watch_the_clock
+from rebut.behaviour.views import View
 from rebut.explore.traces import Run
 
 

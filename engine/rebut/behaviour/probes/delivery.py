@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry, watch_the_clock
+from rebut.behaviour.views import View
 from rebut.explore.space import NOWHERE, Mask
 from rebut.explore.traces import Run, changes
 from rebut.model.chart import Happening

@@ -1,7 +1,7 @@
 """`handles all events`: until a machine has ended, none of its events is ignored."""
 
-from rebut.behaviour.exploration import View
 from rebut.behaviour.inquiry import Breach, Inquiry
+from rebut.behaviour.views import View
 from rebut.explore.reasons import obstacle
 from rebut.model import terms as t
 from rebut.model.chart import Happening

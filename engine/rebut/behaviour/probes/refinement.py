@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rebut.behaviour.exploration import Exploration, View
+from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.inquiry import Breach, watch_the_clock
 from rebut.behaviour.rules import Rule
+from rebut.behaviour.views import View
 from rebut.explore.space import NOWHERE
 from rebut.explore.traces import Run
 from rebut.model.chart import Chart, State

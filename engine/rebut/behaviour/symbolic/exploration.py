@@ -7,8 +7,9 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from rebut.behaviour.exploration import Exploration, View
+from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.rules import Rule
+from rebut.behaviour.views import View
 from rebut.explore.limits import Limits
 from rebut.explore.plain import PlainConfigurations
 from rebut.explore.space import NOWHERE, UNDEFINED, Space
