@@ -72,7 +72,8 @@ def _dropped(source, tree):
             yield drop(node.left, node, f"({ast.unparse(node.right)})")
             yield drop(node.right, node, f"({ast.unparse(node.left)})")
         if isinstance(node, ast.AugAssign) or (isinstance(node, ast.Expr) and _acts(node.value)):
-            yield drop(node, node, "yield from ()" if ast.unparse(node).startswith("yield") else "pass")
+            # Left in as dead code, so that a generator stays one and `super()` keeps its closure.
+            yield drop(node, node, f"if False: {ast.unparse(node)}")
         for row in _listings(node):
             for item in row.elts:
                 rest = ast.Tuple([other for other in row.elts if other is not item])

@@ -85,9 +85,13 @@ class Loaded:
         old = vars(self.module)
         exec(source, new := dict(old))
         for name, value in new.items():
-            if callable(value) or repr(value) == repr(old[name]):
+            if name not in old or value is old[name]:
                 continue
-            if is_dataclass(value):
+            if callable(value):
+                _take_defaults(old[name], value)
+            elif repr(value) == repr(old[name]):
+                continue
+            elif is_dataclass(value):
                 vars(old[name]).update(vars(value))
             elif isinstance(value, dict):
                 old[name].update(value)
@@ -96,6 +100,16 @@ class Loaded:
 
     def _codes(self, source):
         return list(_definitions(compile(source, self.module.__file__, "exec")))
+
+
+def _take_defaults(old, new):
+    """Of a function or of a class's methods. They are no part of the code that `become` exchanges."""
+    if isinstance(new, type):
+        for name in vars(new).keys() & vars(old).keys():
+            if isinstance(getattr(new, name, None), FunctionType):
+                _take_defaults(getattr(old, name), getattr(new, name))
+    elif isinstance(new, FunctionType):
+        old.__defaults__, old.__kwdefaults__ = new.__defaults__, new.__kwdefaults__
 
 
 def _definitions(code):

@@ -28,7 +28,7 @@ import rebut
 HERE = Path(__file__).resolve().parent
 PACKAGE = HERE.parents[1] / "engine" / "rebut"
 GROUPS = tomllib.loads((HERE / "groups.toml").read_text(encoding="utf-8"))
-PYTEST = ["-qq", "--tb=no", "--assert=plain", "--capture=sys", "-p", "no:cacheprovider"]
+PYTEST = ["-qq", "--tb=no", "--assert=plain", "--capture=sys", "-pno:cacheprovider", "-pno:faulthandler"]
 MOST_MEMORY = 6 << 30
 
 
