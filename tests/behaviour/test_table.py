@@ -33,9 +33,15 @@ def machine(members):
         (f"a -> c; t: a -> b when {MAYBE}; u: c -> c when b", "paired (t, u)", "inconclusive"),
         (f"a -> b when {MAYBE}; b -> c", "b leadsto c within 1", "inconclusive"),
         (f"a -> b when {MAYBE}; a -> c after 2; b -> c", "b leadsto c within 9", "inconclusive"),
+        (f"urgent a -> b when {MAYBE}; a -> b", "a leadsto b within 1", "inconclusive"),
+        (f"a -> b on e; b -> c on e when {MAYBE}", "idempotent e", "inconclusive"),
         # So may a doubtful start.
         (f"entry {{ if {MAYBE} {{ n = 1 }} }}; a -> b when n == 1", "never b", "inconclusive"),
         (f"entry {{ if {MAYBE} {{ n = 1 }} }}; a -> b", "never b and n == 0", "inconclusive"),
+        # An event is no way back, in a machine that has no other kind of step too.
+        ("a -> b on e; b -> a on e", "recovery a", "inconclusive"),
+        # A premise that never arises proves nothing.
+        ("a -> b", "c leadsto b", "vacuous"),
         # A step that halts may have led anywhere.
         ("var k: bound 0..0 = 0; a -> b; b -> a { k += 1 }", "recovery a", "inconclusive"),
         ("var k: bound 0..0 = 0; a -> b { k += 1 }", "eventually b", "inconclusive"),
@@ -53,7 +59,8 @@ def test_it_is_no_pass(members, claim, expected):
 
 
 def test_a_machine_that_cannot_start_passes_nothing():
-    assert verdict(machine("entry { choose k: 0..1 where k == 2 }; a -> b"), "never b") != "pass"
+    design = machine("entry { choose k: 0..1 where k == 2 }; a -> b")
+    assert verdict(design, "never b") == api.reach(source=design).verdict == "inconclusive"
 
 
 def test_a_failure_is_not_guaranteed_if_some_start_is_an_error():
@@ -68,11 +75,28 @@ def test_a_range_error_that_needs_an_unknown_is_not_shown_as_sure():
     ]
 
 
+@pytest.mark.parametrize(
+    "members",
+    [
+        f"a -> c when {MAYBE}; a -> b; b -> c; c -> c {{ n += 2 }}",
+        f"a -> b; t: a, b -> c when b or {MAYBE} {{ n += 2 }}",
+    ],
+    ids=["on the way", "in the last step"],
+)
+def test_a_shorter_run_in_doubt_does_not_hide_a_sure_range_error(members):
+    assert api.reach(source=machine(members)).verdict == "fail"
+
+
 def test_a_large_search_that_the_clock_stopped_is_only_read_for_safety(monkeypatch):
     monkeypatch.setattr(exploration.Exploration, "is_overdue", True)
     monkeypatch.setattr(exploration.Exploration, "is_whole", False)
     assert verdict(machine("a -> b"), "never b") == "fail"
     assert verdict(machine("a -> b"), "eventually c") == "inconclusive"
+
+
+def test_a_large_search_that_ended_is_read_for_everything(monkeypatch):
+    monkeypatch.setattr(exploration, "GLANCE", 1)
+    assert verdict(machine("a -> b"), "eventually c") == "fail"
 
 
 def test_a_claim_with_no_row_is_no_pass():
