@@ -93,6 +93,36 @@ def test_a_failure_cannot_be_assumed_away(patched, op, said):
     assert (finding.code, said in finding.message) == ("patch.weakens", True)
 
 
+def test_nor_can_it_be_under_other_words(patched):
+    ops = ("replace", "few", "assume size <= 5"), ("replace", "tiny", "assume size < 6")
+    assert weakened(patched(*ops, design=FAILING)) == ["C"]
+
+
+@pytest.mark.parametrize(
+    ("caller", "clause", "expected"),
+    [("", "rate <= 50", ["C"]), ("", "rate < 101", []), ("guarantee rate <= 50", "rate <= 50", [])],
+)
+def test_a_silent_caller_is_not_trusted_with_more(patched, caller, clause, expected):
+    design = DESIGN.replace("guarantee rate <= 50", caller)
+    assert weakened(patched(("replace", "quota", f"assume {clause}"), design=design)) == expected
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"), [("ms // -1 >= -(q.ms + 5)", ["B.r"]), ("ms <= min(q.ms + 5, 100)", [])]
+)
+def test_a_formula_cannot_be_reworded_out_of_its_budget(patched, formula, expected):
+    port = "provides r: Bare { guarantee sum: ms <= q.ms + 5; guarantee ms <= 100 }"
+    design = DESIGN.replace("node B {", f"node B {{ {port}")
+    assert weakened(patched(("replace", "sum", f"guarantee {formula}"), design=design)) == expected
+
+
+def test_a_wider_range_does_not_hide_a_deleted_clause(patched):
+    design = "contract C { var ms: 0..9; guarantee all: ms <= 9; guarantee true }"
+    wider = ("replace", "ms", "var ms: 0..99")
+    assert weakened(patched(wider, design=design)) == []
+    assert weakened(patched(wider, ("remove", "all"), design=design)) == ["C"]
+
+
 def test_a_renamed_quantity_weakens_nothing(patched):
     ops = ("replace", "C.ms", "var delay: 0..1000"), ("replace", "budget", "assume delay <= 300")
     assert weakened(patched(*ops, design=FAILING)) == []

@@ -46,3 +46,6 @@ class Change:
     def carried(self, key: Key) -> Key:
         """What a key of `before` is in `after`."""
         return tuple(self._moved.get(part, part) for part in key)
+
+    def id_now(self, id_: str) -> str:
+        return self._moved.get(id_, id_)

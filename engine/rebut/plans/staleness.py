@@ -14,7 +14,7 @@ from rebut.report.verdicts import Verdict
 from rebut.report.wording import listing
 
 if TYPE_CHECKING:
-    from rebut.graph.contracts.goals import Fact, Goal
+    from rebut.graph.contracts.facts import Fact, Goal
     from rebut.graph.contracts.proving import Prover
 
 

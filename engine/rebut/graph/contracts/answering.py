@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from rebut.graph.answers import HOLDS, Answer
-from rebut.graph.contracts.goals import Fact, Goal, name_at
+from rebut.graph.contracts.facts import Fact, Goal, name_at, party
 from rebut.graph.contracts.proving import Attempt, Prover
 from rebut.graph.contracts.ranges import Overrun
 from rebut.graph.elements import Element
@@ -112,15 +112,19 @@ def _refutation(prover: Prover, goal: Goal, attempt: Attempt) -> Answer:
     )
     if usurpation := next(_usurpations(prover, goal, facts), None):
         refutation = replace(refutation, missing=usurpation)
-    if goal.is_a_promise and not goal.is_owed:
+    if goal.is_a_promise and goal.other is goal.owner:
         missing = "Guarantees that add up to it. If it is enforced, as by a timeout, fold it in with `min`."
-        return replace(refutation, reason=f"Its {goal.text} does not follow from the rest.", missing=missing)
+        return replace(
+            refutation, reason="That is its own guarantee, which its others could break.", missing=missing
+        )
     if not attempt.circle:
         return replace(refutation, reason=_shortfall(goal) if goal.other.sort == "Contract" else "")
     reason = f"The reasoning is circular: {listing(map(str, attempt.circle), most=3)} only if this holds."
     missing = "A guarantee that does not rest on this assumption."
     if goal.owner.values.get("direction") == "provides":
         missing += " If it is what a caller counts on, it belongs in the port that consumes."
+    elif any(party(fact.speaker) is party(goal.owner) for fact in attempt.circle):
+        missing += " If the node itself sets the quantity, make it a `var` of the node."
     return replace(refutation, reason=reason, missing=missing)
 
 
@@ -128,7 +132,7 @@ def _usurpations(prover: Prover, goal: Goal, used: list[Fact]) -> Iterator[str]:
     slots = set(t.slots_read(t.And((goal.term, *(fact.term for fact in used)))))
     for fact in prover.agenda.facts_near(goal.site, goal.term):
         if (provider := prover.agenda.usurped(fact, goal)) and not slots.isdisjoint(t.slots_read(fact.term)):
-            yield f"A stronger guarantee in {provider.id}. That {fact} cannot bind it."
+            yield f"A stronger guarantee in {provider}. That {fact} cannot bind it."
 
 
 def data_of(quantity: Value, values: Mapping[t.Slot, int]) -> object:

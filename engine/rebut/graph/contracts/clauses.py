@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from rebut.graph.contracts.bounds import readings
 from rebut.graph.elements import Element
 from rebut.model import terms as t
 from rebut.model.contracts import Kind
@@ -11,7 +12,10 @@ from rebut.model.expressions import Expr
 from rebut.model.spelling import spell, spell_name
 from rebut.model.values import Value
 
-_RISES_TO_THE_RIGHT = {"<": True, "<=": True, ">": False, ">=": False}
+Cell = tuple[Element | None, str, int]
+"""A cell of a quantity, as any clause of one holder would read it."""
+Limit = tuple[t.Term, Cell, int]
+"""When a cell is bounded, and from which side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +34,6 @@ class Reference:
     @property
     def text(self) -> str:
         return f"total({self.name})" if self.is_total else self.name
-
-    @property
-    def is_consumed(self) -> bool:
-        return self.place is not None and self.place.values.get("direction") == "consumes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,27 +68,31 @@ class Clause:
         return t.substitute(self.term, cells)
 
     @cached_property
-    def limits(self) -> frozenset[tuple[Element | None, str, bool]]:
-        """Each quantity, with whether it is bounded from above. What is no inequality bounds it both ways."""
-        above = below = self.term
-        if isinstance(self.term, t.Apply) and self.term.operator in _RISES_TO_THE_RIGHT:
-            sides = self.term.left, self.term.right
-            above, below = sides if _RISES_TO_THE_RIGHT[self.term.operator] else sides[::-1]
-        return frozenset(
-            (reference.place, reference.text, is_above)
-            for is_above, side in ((True, above), (False, below))
+    def cells(self) -> dict[t.Slot, Cell]:
+        read = set(t.slots_read(self.term))
+        return {
+            slot: (reference.place, reference.text, position)
             for reference in self.reads
-            if not set(t.slots_read(side)).isdisjoint(reference.value.cells)
-        )
+            for position, slot in enumerate(reference.value.cells)
+            if isinstance(slot, t.Slot) and slot in read
+        }
 
+    @cached_property
+    def limits(self) -> set[Limit]:
+        bounds = (one for reading in readings(self.term) for one in reading.bounds)
+        return {(one.when, self.cells[one.slot], side) for one in bounds for side in one.sides}
 
-def subjects(term: t.Term) -> list[tuple[t.Slot, t.Term]]:
-    """What a comparison is about: the quantity that stands alone on one side, with the other side."""
-    if not isinstance(term, t.Apply) or term.operator not in (*_RISES_TO_THE_RIGHT, "=="):
-        return []
-    sides = (term.left, term.right), (term.right, term.left)
-    alone = [(side, other) for side, other in sides if isinstance(side, t.Slot)]
-    return alone if term.operator == "==" else alone[:1]
+    @cached_property
+    def plain_limits(self) -> set[Limit]:
+        """Those on a quantity that stands alone, and first, or that is all that a claim reads."""
+        options = (reading.bounds for reading in readings(self.term))
+        plain = (first for first, *rest in options if first.limit or not rest)
+        return {(one.when, self.cells[one.slot], side) for one in plain for side in one.sides}
+
+    @property
+    def is_a_formula(self) -> bool:
+        """Whether it is a guarantee over other ports, beside which `budgets.py` has a budget proved."""
+        return self.kind == "guarantee" and any(one.place and one.place.sort == "Port" for one in self.reads)
 
 
 def of_kind(kind: Kind, clauses: Iterable[Clause]) -> list[Clause]:
@@ -101,19 +105,32 @@ def in_force(own: Sequence[Clause], inherited: Iterable[Clause]) -> tuple[Clause
     return (*own, *kept)
 
 
-def budgets(own: Sequence[Clause]) -> list[Clause]:
-    """A port's guarantees that bound outright what its others work out from the ports that it calls."""
-    promises = of_kind("guarantee", own)
-    worked_out = [one for one in promises if any(reference.is_consumed for reference in one.reads)]
-    outright = (one for one in promises if not any(reference.place for reference in one.reads))
-    return [one for one in outright if _is_bounded_again(one, worked_out)]
-
-
 def _is_restated(old: Clause, own: Sequence[Clause]) -> bool:
-    return any(one.label == old.label for one in own if one.label) or _is_bounded_again(old, own)
-
-
-def _is_bounded_again(old: Clause, others: Sequence[Clause]) -> bool:
-    """Each of its quantities, and from the same side."""
-    again = old.limits & frozenset().union(*(one.limits for one in others))
+    """By its name, or by bounding each of its quantities from the same side, under the same premise."""
+    if any(one.label == old.label for one in own if one.label):
+        return True
+    again: set[Limit] = set()
+    for one in (one for one in own if not one.is_a_formula):
+        is_alike = set(one.cells.values()) == set(old.cells.values())
+        again |= old.limits & (one.limits if is_alike else one.plain_limits)
     return bool(again) and {limit[:2] for limit in again} == {limit[:2] for limit in old.limits}
+
+
+def parameters(offer: Sequence[Clause]) -> dict[Clause, set[str]]:
+    """For each assumption, what the provider settles before any call, as `server` in `client <= server`.
+
+    It guarantees such a quantity by itself, and the assumption holds its callers' quantities against it.
+    """
+    lone = (one.reads[0] for one in of_kind("guarantee", offer) if len(one.reads) == 1)
+    settled = {one.name for one in lone if not one.place}
+    read = {one: _of_the_call(one) for one in of_kind("assume", offer)}
+    return {one: names & settled if names - settled else set() for one, names in read.items()}
+
+
+def asked(offer: Sequence[Clause]) -> set[str]:
+    """The quantities that a provider's assumptions show to be its callers'."""
+    return {name for one, settled in parameters(offer).items() for name in _of_the_call(one) - settled}
+
+
+def _of_the_call(clause: Clause) -> set[str]:
+    return {one.name for one in clause.reads if not one.place}

@@ -4,78 +4,21 @@ Each call, from a port or a route to a port that provides, has quantities of its
 stand by themselves. A provider's hold only once all that it and its node assume has been proved.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from rebut.graph.contracts.clauses import Clause, Reference, budgets, of_kind, subjects
+from rebut.graph.contracts.bounds import readings
+from rebut.graph.contracts.budgets import due
+from rebut.graph.contracts.clauses import Clause, Reference, of_kind, parameters
+from rebut.graph.contracts.facts import Fact, Goal, Site, is_offering, party
 from rebut.graph.contracts.sheets import Sheets, bases
+from rebut.graph.contracts.subjects import Subjects
 from rebut.graph.elements import Element
 from rebut.model import terms as t
 from rebut.model import types as ty
 from rebut.model import values as v
-from rebut.model.marks import qualified
 from rebut.model.programs import Memory
 from rebut.model.values import Value
-
-
-@dataclass(eq=False)
-class Site:
-    """A set of quantities, and the facts about them. `port` is the one that provides, if any does."""
-
-    name: str
-    port: Element | None = None
-    values: dict[str, Value] = field(default_factory=dict)
-    facts: list["Fact"] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class Fact:
-    """It may be used once all that it `needs` is proved. One that nothing checks has a `trust` to state."""
-
-    speaker: Element
-    clause: Clause
-    term: t.Term
-    needs: list["Goal"] = field(default_factory=list)
-    trust: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.speaker.id} {self.clause.kind}s {self.clause.quoted(self.speaker)}"
-
-
-@dataclass(eq=False)
-class Goal:
-    """`owner` has it from `other`, or owes it to that contract. Without one such party, both are the same."""
-
-    owner: Element
-    other: Element
-    clause: Clause
-    term: t.Term
-    site: Site
-
-    @property
-    def key(self) -> tuple[str, ...]:
-        return self.owner.id, self.other.id, self.clause.kind, self.clause.text
-
-    @property
-    def text(self) -> str:
-        return self.clause.quoted(self.other if self.is_owed else self.owner)
-
-    @property
-    def is_owed(self) -> bool:
-        """Whether it is a guarantee that `other` made for it."""
-        return self.is_a_promise and self.clause.holder is not self.owner
-
-    @property
-    def is_a_promise(self) -> bool:
-        return self.clause.kind == "guarantee"
-
-    def __str__(self) -> str:
-        if self.is_a_promise:
-            whose = f"{self.other.id}'s" if self.is_owed else "its"
-            return f"{self.owner.id} keeps {whose} guarantee {self.text}"
-        whose = "" if self.other is self.owner else f" of {self.other.id}"
-        return f"{self.owner.id} may assume {self.text}{whose}"
 
 
 class Agenda:
@@ -87,8 +30,8 @@ class Agenda:
         self._places: dict[Element, Site] = {}
         self._callers: dict[Element, dict[Element, Site]] = {}
         self._goals_of: dict[Element, list[Goal]] = {}
-        self._said_by: dict[Element, list[Fact]] = {}
-        self._givers: dict[t.Slot, Element] = {}
+        self._homes: dict[Fact, Site] = {}  # of each guarantee
+        self._owed: list[tuple[Element, Element, Site]] = []  # where an heir's guarantees meet a base's
         self.sites: dict[Element, list[Site]] = {}
         self.goals: list[Goal] = []
         graph = sheets.graph
@@ -101,20 +44,20 @@ class Agenda:
             self._state_own(node, self._place(node), node)
         for caller, provider, site in calls:
             self._state_own(caller, site, provider if provider.sort == "Port" else caller)
-        for party, facts in self._said_by.items():
-            for fact in facts:  # nobody may meet an assumption by guaranteeing it to itself
-                fact.needs = [goal for goal in self._goals_of[party] if _echoes(fact, goal)]
         for caller, provider, site in calls:
             self._state_provider(caller, provider, site)
         for port in graph.of_sort("Port"):
             if port.values["direction"] == "provides" and port not in self._callers:
                 self._state_uncalled(port)
-        guaranteed = {slot for fact in self.facts() for slot in t.slots_read(fact.term)}
+        guaranteed = {slot for fact in self._homes for slot in self._spoken_of(fact)}
         for caller, provider, site in calls:
             site.facts += self._taken_as_kept(caller, provider, site, guaranteed)
         for holder in (*graph.of_sort("Contract"), *graph.of_sort("Port")):
             if holder.values.get("direction") != "consumes":
                 self._state_offer(holder)
+        self._givers = Subjects(sheets, self._site_of, self._homes, self.goals).givers
+        self._hold_back_echoes()
+        self._state_budgets()
 
     def facts_near(self, site: Site, term: t.Term = t.TRUE) -> list[Fact]:
         """Those at a site, at the sites whose quantities `term` or they read, and so on."""
@@ -127,16 +70,15 @@ class Agenda:
                 sites += (other for fact in near.facts for other in self._sites_read(fact.term))
         return list(facts)
 
-    def usurped(self, fact: Fact, goal: Goal) -> Element | None:
-        """The provider for which a guarantee would speak. What a provider gives, only it can guarantee."""
-        if fact.clause.kind != "guarantee":
-            return None
-        read, wanted = t.slots_read(fact.term), t.slots_read(goal.term)
-        theirs = [slot for slot in read if self._givers.get(slot, fact.speaker) is not fact.speaker]
-        if theirs != read:  # it may be about its own quantities, and then says nothing of theirs
-            is_about_providers = all(slot in self._givers for slot in wanted)
-            theirs = [slot for slot in theirs if is_about_providers and slot in wanted]
-        return self._givers[theirs[0]] if theirs else None
+    def usurped(self, fact: Fact, goal: Goal) -> str:
+        """The party for which a guarantee would speak, if it were used for this goal."""
+        if fact.usurps or is_offering(fact.speaker):
+            return fact.usurps
+        wanted, read = t.slots_read(goal.term), t.slots_read(fact.term)
+        if goal.is_a_promise or not all(slot in self._givers for slot in wanted):
+            return ""
+        # It is about quantities of its own, and so says nothing of those that only providers set.
+        return next((self._givers[slot].id for slot in wanted if slot in read), "")
 
     def quantities_read(self, term: t.Term) -> Iterator[tuple[Site, str]]:
         return ((self._site_of[slot], slot.variable) for slot in t.slots_read(term))
@@ -151,20 +93,20 @@ class Agenda:
     def facts(self) -> Iterator[Fact]:
         return (fact for sites in self.sites.values() for site in sites for fact in site.facts)
 
-    def shape(self, term: t.Term) -> tuple[object, ...]:
+    def shape(self, term: t.Term, renamed: Callable[[str], str] = str) -> tuple[object, ...]:
         """Equal for terms that say the same of the same quantities, in any version of a design."""
         if isinstance(term, t.Slot):
             site = self._site_of[term]
             value = site.values[term.variable]
-            return site.name, term.variable, value.type, value.cells.index(term), term.low, term.high
+            return renamed(site.name), term.variable, value.type, value.cells.index(term), term.low, term.high
         details = (getattr(term, name, None) for name in ("operator", "value", "low", "high"))
-        return type(term), *details, *map(self.shape, t.parts(term))
+        return type(term), *details, *(self.shape(part, renamed) for part in t.parts(term))
 
     def _sites_read(self, term: t.Term) -> Iterator[Site]:
         return (site for site, _ in self.quantities_read(term))
 
-    def _site(self, holder: Element, name: str, port: Element | None = None) -> Site:
-        self.sites.setdefault(holder, []).append(site := Site(name, port))
+    def _site(self, holder: Element, name: str, port: Element, caller: Element | None = None) -> Site:
+        self.sites.setdefault(holder, []).append(site := Site(name, port, caller))
         return site
 
     def _place(self, element: Element) -> Site:
@@ -178,7 +120,8 @@ class Agenda:
             return
         for provider in _providers(caller):
             is_direct = caller.sort == "Port" or caller.values["handler"] is provider
-            site = self._site(caller, caller.id if is_direct else f"{caller.id}.{provider.name}", provider)
+            name = caller.id if is_direct else f"{caller.id}.{provider.name}"
+            site = self._site(caller, name, provider, caller)
             self._places[caller] = self._callers.setdefault(provider, {})[caller] = site
             yield caller, provider, site
 
@@ -205,15 +148,19 @@ class Agenda:
         self.goals.append(goal := Goal(owner, other, clause, self._term(clause, site), site))
         return goal
 
+    def _fact(self, speaker: Element, clause: Clause, site: Site) -> Fact:
+        fact = Fact(speaker, clause, self._term(clause, site))
+        if clause.kind == "guarantee":
+            self._homes[fact] = site
+        return fact
+
     def _state_own(self, holder: Element, site: Site, other: Element) -> None:
         """The clauses of a node, or of a caller."""
         own = self._sheets.own(holder)
         goals = [self._goal(holder, other, clause, site) for clause in of_kind("assume", own)]
-        party = holder if holder.sort == "Route" else holder.values["node"]
-        self._goals_of.setdefault(party, []).extend(goals)
+        self._goals_of.setdefault(party(holder), []).extend(goals)
         for clause in of_kind("guarantee", own):
-            fact = Fact(holder, clause, self._term(clause, site))
-            self._said_by.setdefault(party, []).append(fact)
+            fact = self._fact(holder, clause, site)
             places = (one.place for one in clause.reads if one.place)
             inside = (self._place(one) for one in places if one.values.get("direction") != "provides")
             for about in dict.fromkeys([site, *inside]):
@@ -221,17 +168,18 @@ class Agenda:
 
     def _state_provider(self, caller: Element, provider: Element, site: Site) -> None:
         clauses = self._sheets.in_force(provider)
-        if provider.sort == "Contract":
-            needs, trust = [], f"whatever serves {caller.id} keeps {provider.id}"
-        else:
-            needs = [self._demand(provider, caller, one, site) for one in of_kind("assume", clauses)]
-            needs, trust = [*needs, *self._goals_of[provider.values["node"]]], ""
-        asked = {one.name for clause in of_kind("assume", clauses) for one in clause.reads if not one.place}
+        is_wired, settled = provider.sort == "Port", parameters(clauses)
+        demands = [
+            self._demand(provider, caller, one, site) for one in of_kind("assume", clauses) if is_wired
+        ]
         for clause in of_kind("guarantee", clauses):
-            site.facts.append(fact := Fact(provider, clause, self._term(clause, site), needs, trust))
-            for slot, _ in subjects(fact.term)[:1]:
-                if self._site_of[slot] is site and slot.variable not in asked:
-                    self._givers[slot] = provider
+            site.facts.append(fact := self._fact(provider, clause, site))
+            if is_wired:
+                reads = {one.name for one in clause.reads}
+                fact.needs += (one for one in demands if not reads or reads - settled[one.clause])
+                fact.needs += self._goals_of[party(provider)]
+            else:
+                fact.trust = f"whatever serves {caller.id} keeps {provider.id}"
 
     def _state_uncalled(self, port: Element) -> None:
         """What it assumes of its own node is due even if nothing calls it."""
@@ -249,6 +197,14 @@ class Agenda:
         made.append(self._goal(provider, other, clause, site))
         return made[-1]
 
+    def _spoken_of(self, fact: Fact) -> Iterator[t.Slot]:
+        """All that it reads of the calls that its party makes, and whatever a provider puts first."""
+        if is_offering(fact.speaker):
+            yield from (reading.bounds[0].slot for reading in readings(fact.term))
+        for slot in t.slots_read(fact.term):
+            if (caller := self._site_of[slot].caller) and party(caller) is party(fact.speaker):
+                yield slot
+
     def _taken_as_kept(
         self, caller: Element, provider: Element, site: Site, guaranteed: set[t.Slot]
     ) -> Iterator[Fact]:
@@ -263,9 +219,9 @@ class Agenda:
     def _state_offer(self, holder: Element) -> None:
         """What a contract or a port offers to any caller, and owes to the contracts that it inherits from."""
         clauses, site = self._sheets.in_force(holder), self._site(holder, holder.id, holder)
-        site.facts += (self._offered(holder, clause, site) for clause in clauses)
-        if seen := self._places.get(holder):
-            seen.facts += (self._offered(holder, clause, seen) for clause in of_kind("assume", clauses))
+        call = self._place(holder) if holder.sort == "Port" else site  # the one that other ports speak of
+        for clause in clauses:
+            (call if clause.kind == "assume" else site).facts.append(self._offered(holder, clause, call))
         for base in bases(holder):
             theirs = self._sheets.in_force(base)
             if holder.sort == "Contract":
@@ -276,16 +232,13 @@ class Agenda:
                 site = self._given(
                     holder, [*((fact.speaker, fact.clause) for fact in allowed.facts), *promises]
                 )
-            elif due := budgets(self._sheets.own(holder)):
-                site = Site(holder.id, holder)
-                site.facts += (self._offered(holder, one, site) for one in clauses if one not in due)
-                for clause in due:
-                    self._goal(holder, base, clause, site)
+            self._owed.append((holder, base, site))
             for clause in (one for one in of_kind("guarantee", theirs) if one not in clauses):
-                self._goal(holder, base, clause, site)
+                home = call if holder.sort == "Port" else site
+                self.goals.append(Goal(holder, base, clause, self._term(clause, home), site))
 
     def _offered(self, holder: Element, clause: Clause, site: Site) -> Fact:
-        fact = Fact(holder, clause, self._term(clause, site))
+        fact = self._fact(holder, clause, site)
         if holder.sort == "Port" and clause.kind == "assume":
             fact.needs = [goal for goal in self._goals_of.get(holder, ()) if goal.clause is clause]
             fact.trust = "" if fact.needs else f"callers of {holder.id} keep to `{clause.text}`"
@@ -293,13 +246,42 @@ class Agenda:
 
     def _given(self, holder: Element, clauses: Iterable[tuple[Element, Clause]]) -> Site:
         site = Site(holder.id)
-        site.facts += (Fact(speaker, clause, self._term(clause, site)) for speaker, clause in clauses)
+        site.facts += (self._fact(speaker, clause, site) for speaker, clause in clauses)
         return site
 
+    def _hold_back_echoes(self) -> None:
+        """Where a provider says nothing of a quantity, a caller cannot meet an assumption by repeating it."""
+        offered = {
+            slot
+            for one in (*(x for x in self._homes if is_offering(x.speaker)), *self.goals)
+            if isinstance(one, Fact) or is_offering(one.owner)
+            for slot in t.slots_read(one.term)
+        }
+        for fact in (one for one in self._homes if not is_offering(one.speaker)):
+            if offered.isdisjoint(t.slots_read(fact.term)):
+                fact.needs += (goal for goal in self._goals_of[party(fact.speaker)] if _echoes(fact, goal))
 
-def name_at(here: Site, site: Site, name: str) -> str:
-    """What a quantity is called in the witness of a goal that stands `here`."""
-    return name if site is here else qualified(site.name, name).removeprefix(f"{here.name}.")
+    def _state_budgets(self) -> None:
+        said: dict[Element, list[Fact]] = {}
+        for fact in self._homes:
+            said.setdefault(fact.speaker, []).append(fact)
+        for speaker in (one for one in said if not is_offering(one)):
+            for fact in said[speaker]:
+                self._state_budget(fact, speaker, self._homes[fact], [fact])
+        for holder, base, site in self._owed:
+            copies: dict[Clause, list[Fact]] = {}
+            for fact in said.get(holder, ()):
+                copies.setdefault(fact.clause, []).append(fact)
+            for fact in (one for one in site.facts if one in self._homes):
+                if not fact.is_inherited or fact.clause in self._sheets.in_force(base):
+                    self._state_budget(fact, base if fact.is_inherited else holder, site, copies[fact.clause])
+
+    def _state_budget(self, fact: Fact, other: Element, site: Site, copies: Iterable[Fact]) -> None:
+        beside = [one for one in site.facts if party(one.speaker) is party(fact.speaker)]
+        if (term := due(fact, beside)) != t.TRUE:
+            self.goals.append(goal := Goal(fact.speaker, other, fact.clause, term, site))
+            for copy in copies:
+                copy.needs.append(goal)
 
 
 def _providers(caller: Element) -> list[Element]:
@@ -317,7 +299,7 @@ def _providers(caller: Element) -> list[Element]:
 
 def _echoes(guarantee: Fact, assumption: Goal) -> bool:
     """Whether it bounds the very quantities of a contract that the assumption does, from the same sides."""
-    given, wanted = ({limit[1:] for limit in one.clause.limits} for one in (guarantee, assumption))
+    given, wanted = ({(x[1:], side) for _, x, side in one.clause.limits} for one in (guarantee, assumption))
     is_shared = any(one.home.sort == "Contract" for one in assumption.clause.reads)
     is_alike = set(t.slots_read(guarantee.term)) == set(t.slots_read(assumption.term))
     return is_shared and is_alike and given >= wanted

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from rebut.explore.interpreter import evaluate
 from rebut.explore.limits import Limits
-from rebut.graph.contracts.goals import Agenda, Fact, Goal, Site
+from rebut.graph.contracts.facts import Fact, Goal, Site
+from rebut.graph.contracts.goals import Agenda
 from rebut.graph.contracts.ranges import Overrun, clamps, needed_ranges
 from rebut.graph.contracts.sheets import Sheets
 from rebut.graph.elements import Element
@@ -82,7 +83,10 @@ class Prover:
 
     def _admissible(self, goal: Goal) -> list[Fact]:
         near = self.agenda.facts_near(goal.site, goal.term)
-        return [fact for fact in near if not self.agenda.usurped(fact, goal)]
+        others = (fact for fact in near if (fact.speaker, fact.clause) != (goal.owner, goal.clause))
+        return [
+            fact for fact in (others if goal.is_a_promise else near) if not self.agenda.usurped(fact, goal)
+        ]
 
     @cached_property
     def _tangles(self) -> dict[Goal, list[Goal]]:

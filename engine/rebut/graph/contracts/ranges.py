@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rebut.graph.contracts.clauses import subjects
-from rebut.graph.contracts.goals import Agenda, Fact, Goal
+from rebut.graph.contracts.bounds import ABOVE, BELOW
+from rebut.graph.contracts.facts import Fact, Goal
+from rebut.graph.contracts.goals import Agenda
 from rebut.model import terms as t
 from rebut.model.marks import Halt
 from rebut.solver.queries import Satisfiable, Undecided, Unsatisfiable, minimal_core, solve
@@ -60,11 +61,15 @@ def needed_ranges(
 
 
 def _overruns(agenda: Agenda, facts: Iterable[Fact]) -> Iterator[Overrun]:
-    for fact in (one for one in facts if one.clause.kind == "guarantee"):
-        for slot, bound in subjects(fact.term):
-            low, high = t.interval(bound)
-            is_below, is_above = max(low, -t.INT_LIMIT) < slot.low, min(high, t.INT_LIMIT) > slot.high
-            if (is_below or is_above) and agenda.number_type(slot):
+    for fact in facts:
+        for bound in (one for one in fact.bounds if one.sides and agenda.number_type(one.slot)):
+            slot = bound.slot
+            if bound.limit:
+                low, high = t.interval(bound.limit)
+                is_below, is_above = max(low, -t.INT_LIMIT) < slot.low, min(high, t.INT_LIMIT) > slot.high
+            else:
+                is_below, is_above = (bool(fact.foreign) and side in bound.sides for side in (BELOW, ABOVE))
+            if is_below or is_above:
                 yield Overrun(fact, slot, is_below, is_above)
 
 

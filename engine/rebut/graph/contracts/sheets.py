@@ -259,6 +259,10 @@ def _conjuncts(expr: e.Expr) -> list[e.Expr]:
         case e.Compare(operators, operands) if operators[1:]:
             links = zip(operators, pairwise(operands), strict=True)
             return [e.Compare((operator,), pair, span=expr.span) for operator, pair in links]
+        case e.Compare(("in",), (subject, e.Binary("..", low, high))):
+            return [
+                e.Compare((op,), (subject, end), span=expr.span) for op, end in ((">=", low), ("<=", high))
+            ]
     return [expr]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rebut.graph.contracts.answering import consistency, data_of
 from rebut.graph.contracts.clauses import Clause, Reference, of_kind
-from rebut.graph.contracts.goals import Fact
+from rebut.graph.contracts.facts import Fact
 from rebut.graph.contracts.proving import Prover, entailment
 from rebut.graph.contracts.sheets import Sheets, contracts_of
 from rebut.graph.elements import Element
@@ -16,6 +16,7 @@ from rebut.model.contracts import spell_stipulation
 from rebut.model.programs import Memory
 from rebut.model.values import Value
 from rebut.plans.changes import Change
+from rebut.plans.versions import Key
 from rebut.plans.weakening.signs import Sign
 from rebut.report.verdicts import Verdict
 from rebut.report.witnesses import Model
@@ -32,6 +33,7 @@ def signs(change: Change) -> Iterator[Sign]:
     if then and now:
         yield from _emptied(then, now)
         yield from _assumed_away(change, then, now, comparison.was_assumed)
+        yield from _no_longer_proved(change, then, now)
 
 
 def _rewritten(change: Change) -> Iterator[Sign]:
@@ -183,16 +185,34 @@ def _emptied(then: Prover, now: Prover) -> Iterator[Sign]:
 def _assumed_away(
     change: Change, then: Prover, now: Prover, was_assumed: Callable[[Fact], bool]
 ) -> Iterator[Sign]:
-    """A goal of the base that holds only because more is taken on trust."""
+    """A goal between two parties of the base, however it is now worded, that holds on more trust."""
     held = {change.carried(goal.key): then.attempt(goal).verdict.holds for goal in then.agenda.goals}
-    trusted = {then.agenda.shape(fact.term) for fact in then.agenda.facts() if fact.trust}
+    all_held: dict[Key, bool] = {}
+    for key, holds in held.items():
+        all_held[key[:2]] = holds and all_held.get(key[:2], True)
+    trusted = {then.agenda.shape(fact.term, change.id_now) for fact in then.agenda.facts() if fact.trust}
     fresh = {fact for fact in now.agenda.facts() if fact.trust and now.agenda.shape(fact.term) not in trusted}
-    for goal in (
-        one for one in now.agenda.goals if fresh and one.key in held and now.attempt(one).verdict.holds
-    ):
-        for fact in (fact for needed in now.needed(goal) for fact in now.minimised(needed).core):
-            if fact in fresh and not (held[goal.key] and (fact.clause.kind != "assume" or was_assumed(fact))):
+    for goal in (one for one in now.agenda.goals if fresh and one.key[:2] in all_held):
+        needed = now.needed(goal) if now.attempt(goal).verdict.holds else ()
+        did_hold = held.get(goal.key, all_held[goal.key[:2]])
+        for fact in (fact for one in needed for fact in now.minimised(one).core if fact in fresh):
+            if not (did_hold and (fact.clause.kind != "assume" or was_assumed(fact))):
                 holder = fact.clause.holder
                 yield Sign(
                     holder.id, f"{goal} only because it is now trusted that {fact.trust}.", holder.span
                 )
+
+
+def _no_longer_proved(change: Change, then: Prover, now: Prover) -> Iterator[Sign]:
+    """A budget that is still promised, beside a formula that was reworded until it no longer bears on it."""
+    calling = {one.speaker for one in now.agenda.facts() if one.foreign or one.clause.is_a_formula}
+    due = {(goal.owner.id, goal.clause.text) for goal in now.agenda.goals if goal.is_a_promise}
+    was_due = {
+        (change.id_now(one.owner.id), one.clause.text) for one in then.agenda.goals if one.is_a_promise
+    }
+    for fact in (
+        one for one in now.agenda.facts() if one.clause.kind == "guarantee" and one.speaker in calling
+    ):
+        if (key := (fact.speaker.id, fact.clause.text)) in was_due and key not in due:
+            due.add(key)
+            yield Sign(key[0], f"That {fact} had to be proved, and is now taken on trust.", fact.speaker.span)
