@@ -44,7 +44,7 @@ def tried(text, max_states):
     claim = next(one for one in machine.claims if one.id == "ASKED")
     inquiry = Inquiry(claim.goals[0], observe(machine.chart, machine.system, claim.goals[0]))
     explorer = Explorer(machine, Limits(max_states=max_states), keep_edges=False)
-    *_, exploration = explorer.rounds(inquiry.observed.system, keep_edges=False)
+    exploration = explorer.rounds(inquiry.observed.system, keep_edges=False).full()
     return claim, explorer, Trial(inquiry, exploration, ())
 
 

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from rebut.behaviour import proofs
 from rebut.behaviour.coverage import machine_result, within_limits
-from rebut.behaviour.engines import Seen, Symbolic
-from rebut.behaviour.inquiry import GaveUp, Inquiry
-from rebut.behaviour.outcomes import Outcome, given_up, vacuous, with_known
+from rebut.behaviour.engines import Record, Seen, Symbolic
+from rebut.behaviour.hearing import Hearing
+from rebut.behaviour.outcomes import Outcome, vacuous, with_known
+from rebut.behaviour.range_claim import RANGES, Ranges, hear_ranges, leave_ranges_open
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer, Slicing, left_out_of_all
+from rebut.behaviour.turns import Expense, Work, finished, in_turns
 from rebut.behaviour.unused import never_fired
 from rebut.explore.crew import spread
 from rebut.explore.limits import Limits
-from rebut.explore.watch import memory_as_a_limit
 from rebut.lang.machines import Machine
 from rebut.model.chart import Assumption
 from rebut.model.claims import EXTERNAL, PROSE, Claim, Goal
@@ -40,7 +41,7 @@ class Results:
 
     def extend(self, other: "Results") -> None:
         self.machines += other.machines
-        self.claims += other.claims
+        self.claims += [one for one in other.claims if one.id != RANGES or one not in self.claims]
         self.note(*other.findings)
 
     def note(self, *findings: Finding) -> None:
@@ -56,26 +57,38 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 def check_claims(
     machine: Machine, claims: Sequence[Claim], assumptions: Sequence[Assumption], limits: Limits
 ) -> Results:
+    return finished(checking(machine, claims, assumptions, limits))
+
+
+def checking(
+    machine: Machine, claims: Sequence[Claim], assumptions: Sequence[Assumption], limits: Limits
+) -> Work[Results]:
     shares_edges = any(claim.kind in _ON_THE_OWN_GRAPH for claim in claims)
-    explorer = Reducer(machine, limits, keep_edges=shares_edges)
-    assumed = (*machine.chart.assumptions, *assumptions)
-    symbolic = Symbolic(machine, limits)
-    apart = _for_the_crew(machine, claims, limits)
-    elsewhere = spread(partial(_settle_apart, machine), [claim.id for claim in apart], limits)
-    outcomes = [
-        next(elsewhere).taken_up(explorer, symbolic)
-        if claim in apart
-        else _claim_outcome(explorer, symbolic, claim, assumed)
-        for claim in claims
-    ]
+    explorer, symbolic = Reducer(machine, limits, keep_edges=shares_edges), Symbolic(machine, limits)
+    outcomes = yield from _outcomes(explorer, symbolic, claims, (*machine.chart.assumptions, *assumptions))
+    needs_a_hearing = leave_ranges_open(zip(claims, outcomes, strict=True))
+    ranges = (yield from hear_ranges(explorer, symbolic)) if needs_a_hearing else Ranges()
+    seen = symbolic.beside_claims() or (yield from _enumerated(explorer, outcomes, ranges))
     # A claim may hold only because part of the design is dead, which its author should get to see.
     passed = any(one.result.verdict is Verdict.PASS for one in outcomes)
-    seen = symbolic.beside_claims(passed) or _enumerated(explorer, outcomes, passed)
-    results = Results([seen.machine])
+    results = Results([seen.machine if passed else replace(seen.machine, never_fired=())])
     for outcome in outcomes:
         results.add(outcome)
+    results.claims += ranges.undecided
     results.note(*seen.findings)
-    return results
+    results.note(*ranges.findings)
+    return replace(results, findings=symbolic.owning_up(results.findings))
+
+
+def _outcomes(
+    explorer: Reducer, symbolic: Symbolic, claims: Sequence[Claim], assumptions: tuple[Assumption, ...]
+) -> Work[list[Outcome]]:
+    machine, limits = explorer.machine, explorer.limits
+    apart = _for_the_crew(machine, claims, limits)
+    elsewhere = spread(partial(_settle_apart, machine), [claim.id for claim in apart], limits)
+    works = (_claim_outcome(explorer, symbolic, one, assumptions) for one in claims if one not in apart)
+    here = iter((yield from in_turns(works)))
+    return [next(elsewhere).taken_up(explorer, symbolic) if one in apart else next(here) for one in claims]
 
 
 def _for_the_crew(machine: Machine, claims: Sequence[Claim], limits: Limits) -> list[Claim]:
@@ -86,7 +99,8 @@ def _for_the_crew(machine: Machine, claims: Sequence[Claim], limits: Limits) -> 
     def has_an_observer(goal: Goal) -> bool:
         return observe(machine.chart, machine.system, goal).system is not machine.system
 
-    return [claim for claim in claims if claim.goals and all(map(has_an_observer, claim.goals))]
+    apart = [claim for claim in claims if claim.goals and all(map(has_an_observer, claim.goals))]
+    return apart if len(apart) > 1 else []
 
 
 class _SettledApart(NamedTuple):
@@ -94,47 +108,50 @@ class _SettledApart(NamedTuple):
 
     outcome: Outcome
     slicing: Slicing
-    was_symbolic: bool
+    symbolic: Record
 
     def taken_up(self, explorer: Reducer, symbolic: Symbolic) -> Outcome:
         explorer.slicing.absorb(self.slicing)
-        symbolic.has_decided |= self.was_symbolic
+        symbolic.record.absorb(self.symbolic)
         return self.outcome
 
 
 def _settle_apart(machine: Machine, name: str, limits: Limits) -> _SettledApart:
     claim = next(one for one in machine.claims if one.id == name)
     explorer, symbolic = Reducer(machine, limits, keep_edges=False), Symbolic(machine, limits)
-    outcome = _claim_outcome(explorer, symbolic, claim, tuple(machine.chart.assumptions))
-    return _SettledApart(outcome, explorer.slicing, symbolic.has_decided)
+    outcome = finished(_claim_outcome(explorer, symbolic, claim, tuple(machine.chart.assumptions)))
+    return _SettledApart(outcome, explorer.slicing, symbolic.record)
 
 
-def _enumerated(explorer: Reducer, outcomes: Sequence[Outcome], with_never_fired: bool) -> Seen:
+def _enumerated(explorer: Reducer, outcomes: Sequence[Outcome], ranges: Ranges) -> Work[Seen]:
     witnessed = all(
         one.result.verdict in (Verdict.FAIL, Verdict.COVERED) or one.result.unchecked for one in outcomes
     ) or proofs.spares_the_search(explorer, outcomes)
-    own = explorer.own(glance=witnessed)
-    dead = never_fired(own) if with_never_fired and own.has_every_step else ()
-    seen = explorer.described(machine_result(own, answered_early=witnessed), own)
+    own = explorer.own(glance=True)
+    if own.is_a_glance and not witnessed:
+        yield Expense.SEARCH
+        own = explorer.own(glance=False)
+    dead = never_fired(own) if own.has_every_step else ()
+    seen = explorer.described(machine_result(own, answered_early=witnessed and not ranges.undecided), own)
     errors = list(within_limits(own, {"range errors": range_errors(own)}))
     return Seen(replace(seen, never_fired=dead), errors, own.is_whole)
 
 
 def _claim_outcome(
     explorer: Reducer, symbolic: Symbolic, claim: Claim, assumptions: tuple[Assumption, ...]
-) -> Outcome:
+) -> Work[Outcome]:
     if claim.kind in (PROSE, EXTERNAL):
         result = ClaimResult(id=claim.id, verdict=Verdict.INCONCLUSIVE)
         return Outcome(replace(result, unchecked="prose" if claim.kind == PROSE else "external"))
     outcomes = []
     for goal in claim.goals:
-        try:
-            with memory_as_a_limit():
-                outcomes.append(_try(explorer, symbolic, claim, goal, assumptions))
-        except GaveUp as reason:
-            outcomes.append(given_up(claim, reason))
+        outcomes.append((yield from Hearing(explorer, symbolic, claim, goal, assumptions).outcome()))
         if outcomes[-1].result.verdict is Verdict.FAIL:
             break
+    return _of_all_bindings(claim, outcomes)
+
+
+def _of_all_bindings(claim: Claim, outcomes: list[Outcome]) -> Outcome:
     # A binding whose premise never arises does not spoil those that say something.
     meaningful = [one for one in outcomes if one.result.verdict is not Verdict.VACUOUS] or outcomes
     if not meaningful:
@@ -145,40 +162,3 @@ def _claim_outcome(
     result = proofs.with_all_proofs(chosen.result, [one.result for one in meaningful])
     result = replace(result, assumes=assumes, left_out=left_out_of_all([one.result for one in meaningful]))
     return with_known(replace(chosen, result=result), claim)
-
-
-def _try(
-    explorer: Reducer, symbolic: Symbolic, claim: Claim, goal: Goal, assumptions: tuple[Assumption, ...]
-) -> Outcome:
-    """Searches no further than it takes to know all that will be reported."""
-    machine = explorer.machine
-    inquiry = Inquiry.of(machine, claim, goal)
-    symbolically = partial(symbolic.decide, claim, inquiry, assumptions)
-    if decided := symbolically(None):
-        return decided
-    failure, attempt = None, proofs.Attempt(explorer)
-    for trial in explorer.trials(claim, inquiry, assumptions):
-        exploration = trial.exploration
-        if failure and not trial.is_affordable:
-            break
-        if trial.judgement.verdict is not Verdict.FAIL:
-            if not failure and (solved := attempt.early(trial)):
-                return proofs.reported(claim, solved)
-            if decided := symbolically(exploration):
-                return decided
-            continue
-        if goal.kind == "cover" or exploration.is_overdue:
-            return proofs.reported(claim, failure or trial)
-        # Modality and cut sets need the edges, and time may run out before a second search gets as far.
-        searched = explorer.with_edges(exploration)
-        detailed = trial if searched is exploration else replace(trial, exploration=searched)
-        if not detailed.is_affordable or detailed.judgement.verdict is not Verdict.FAIL:
-            return proofs.reported(claim, failure or trial)
-        failure = detailed
-        if not failure.fault_kinds and (not failure.has_modality or failure.modality):
-            break
-        if proofs.is_seen_enough(exploration):
-            break
-        if decided := symbolically(exploration):
-            return decided
-    return proofs.reported(claim, failure or attempt.last(trial))

@@ -1,6 +1,6 @@
 """A machine's state space, searched as far as a question needs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -45,9 +45,10 @@ class Exploration:
         self.left_out = tuple(name for one in reductions for name in one.left_out)
         self.has_every_step = all(one.has_every_step for one in reductions)
         self.with_edges: Exploration | None = None
-        self.go_on: Callable[[int], Space] | None = None  # takes a glance's search to so many states
+        self.go_on: Callable[[int], bool] | None = None  # whether a glance's search ends within so many
         self.start_halts = list(start_halts)
         self._replayed: dict[Run, Course] = {}
+        self._told: dict[Run, Trace] = {}
         self._truths: dict[Term, NDArray[np.int8]] = {}
 
     @cached_property
@@ -89,6 +90,11 @@ class Exploration:
     def is_whole(self) -> bool:
         """Whether every run was followed to its end, or to a bound that the design declares."""
         return self.space.stop is None and not self.halts("range", "limit") and len(self.space) > 0
+
+    @property
+    def is_a_glance(self) -> bool:
+        """Whether the search only paused, and the limits would let it go on."""
+        return self.space.stop is Stop.STATES and len(self.space) < self.limits.max_states
 
     @property
     def is_overdue(self) -> bool:
@@ -161,7 +167,9 @@ class Exploration:
         return self._course(run).moves
 
     def trace(self, run: Run) -> Trace:
-        return tell(self.chart, *self._course(run))
+        if run not in self._told:
+            self._told[run] = tell(self.chart, *self._course(run))
+        return self._told[run]
 
     def _course(self, run: Run) -> Course:
         if run not in self._replayed:
@@ -193,11 +201,6 @@ class Rounds:
         self.latest: Exploration | None = None
         self.is_final = False
 
-    def __iter__(self) -> Iterator[Exploration]:
-        yield self.glance()
-        if not self.is_final:
-            yield self.full()
-
     @property
     def keep_edges(self) -> bool:
         return self._wants_edges or self._system.has_unknowns
@@ -206,8 +209,7 @@ class Rounds:
         """At least a glance: all that has been searched so far."""
         if self.latest is None:
             self.latest = self._run(GLANCE)
-            space = self.latest.space
-            self.is_final = space.stop is not Stop.STATES or len(space) >= self._limits.max_states
+            self.is_final = not self.latest.is_a_glance
         return self.latest
 
     def full(self) -> Exploration:
@@ -231,8 +233,13 @@ class Rounds:
     def _run(self, max_states: int | None) -> Exploration:
         space = self._search.run(max_states)
         found = Exploration(self._chart, space, self._search.start_halts, self._limits, self.reductions)
-        found.go_on = self._search.run if max_states else None
+        found.go_on = self._ends_within if max_states else None
         return found
+
+    def _ends_within(self, states: int) -> bool:
+        if not self.is_final and self._search.run(states).stop is None:
+            self.full()
+        return self.glance().space.stop is None
 
 
 class Explorer:

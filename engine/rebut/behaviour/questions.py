@@ -1,13 +1,13 @@
 """The questions that can be asked of a design's machines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from rebut.behaviour.advice import events_of
 from rebut.behaviour.choices import choices
-from rebut.behaviour.claims import Results, check_claims
+from rebut.behaviour.claims import Results, check_claims, checking
 from rebut.behaviour.comparisons import check_comparison
 from rebut.behaviour.coverage import incomplete, is_incomplete, machine_result, within_limits
 from rebut.behaviour.engines import Seen, Symbolic
@@ -15,6 +15,7 @@ from rebut.behaviour.exploration import Exploration
 from rebut.behaviour.ranges import range_errors
 from rebut.behaviour.reductions import Reducer
 from rebut.behaviour.stuck import deadlocks, livelocks, traps
+from rebut.behaviour.turns import finished, in_turns
 from rebut.behaviour.unused import unused
 from rebut.explore.crew import spread
 from rebut.explore.limits import Limits
@@ -61,7 +62,7 @@ def _reach(machine: Machine, limits: Limits) -> Seen:
     if seen := symbolic.reach(full := explorer.own(glance=False)):
         return seen
     result = explorer.described(machine_result(full), full)
-    return Seen(result, list(_flaws(machine, glance, full)), full.is_whole)
+    return Seen(result, symbolic.owning_up(_flaws(machine, glance, full)), full.is_whole)
 
 
 def _flaws(machine: Machine, glance: Exploration, full: Exploration) -> Iterator[Finding]:
@@ -141,7 +142,7 @@ def check(machines: Machines, machine: str | None, claim: str | None, limits: Li
     """Every declared claim, or only the one given: a property, or the id of a declared claim."""
     results = Results()
     chosen = [one for one in machines.some(machine) if claim is None or _named(claim, one.claims)]
-    for of_one in spread(partial(_check_machine, claim), chosen, limits):
+    for of_one in _check_machines(claim, chosen, limits):
         results.extend(of_one)
     for comparison in _named(claim, machines.comparisons):
         if machine in (None, comparison.left, comparison.right):
@@ -157,6 +158,12 @@ def check(machines: Machines, machine: str | None, claim: str | None, limits: Li
 
 def _named(name: str | None, claims: Sequence[Stated]) -> list[Stated]:
     return [one for one in claims if name is None or name.strip() in (one.id, one.element)]
+
+
+def _check_machines(claim: str | None, machines: Sequence[Machine], limits: Limits) -> Iterable[Results]:
+    if limits.crew:
+        return spread(partial(_check_machine, claim), machines, limits)
+    return finished(in_turns(checking(one, _named(claim, one.claims), (), limits) for one in machines))
 
 
 def _check_machine(claim: str | None, machine: Machine, limits: Limits) -> Results:

@@ -1,6 +1,7 @@
 """Chooses for each goal the smallest search that is exact for it, and tells what that left out."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,7 +49,10 @@ class Slicing:
 
     @property
     def widest(self) -> _Cut | None:
-        return None if self.needed_everything else min(self.cuts, key=self.cuts.__getitem__, default=None)
+        def rank(cut: _Cut) -> tuple[int, bool, list[str]]:
+            return self.cuts[cut], not cut.every_step, sorted(cut.variables)
+
+        return None if self.needed_everything else min(self.cuts, key=rank, default=None)
 
     def absorb(self, other: "Slicing") -> None:
         self.cuts |= other.cuts
@@ -66,13 +70,18 @@ class Reducer(Explorer):
         self.slicing = Slicing()
         self._had_a_quotient: set[bool] = set()
 
-    def trials(self, claim: Claim, inquiry: Inquiry, assumptions: tuple[Assumption, ...]) -> Iterator[Trial]:
-        """The goal on ever more of the space, for as long as more are asked for."""
+    def trials(
+        self, claim: Claim, inquiry: Inquiry, assumptions: tuple[Assumption, ...]
+    ) -> Iterator[Trial | None]:
+        """The goal on ever more of the space, for as long as more are asked for.
+
+        None gives notice that the next one takes a full search.
+        """
         question = self._question(claim, inquiry, assumptions)
         goals = claim.goals if self._pooled.get(claim) else [inquiry.goal]
         for exploration in self._explorations(inquiry, goals, question):
-            trial = self._trial(inquiry, exploration, assumptions)
-            if exploration.sorts and claim.kind != "cover" and trial.judgement.evidence:
+            trial = self._trial(inquiry, exploration, assumptions) if exploration else None
+            if trial and trial.exploration.sorts and claim.kind != "cover" and trial.judgement.evidence:
                 yield from self._in_more_detail(claim, trial)
                 return
             yield trial
@@ -93,7 +102,7 @@ class Reducer(Explorer):
 
         def again(question: Question | None) -> Iterator[Trial]:
             explorations = self._explorations(inquiry, [inquiry.goal], question)
-            return (self._trial(inquiry, one, assumptions) for one in explorations)
+            return (self._trial(inquiry, one, assumptions) for one in explorations if one)
 
         def agrees(trial: Trial) -> bool:
             return (
@@ -109,6 +118,14 @@ class Reducer(Explorer):
             yield next(filter(agrees, again(symmetric.question_of_goal(claim, inquiry, ()))), of_classes)
         else:
             yield of_classes
+
+    @contextmanager
+    def off_the_record(self) -> Iterator[None]:
+        """For a goal of Rebut's own, whose reductions are not to change how the machine is counted."""
+        record = self.slicing, self._had_a_quotient
+        self.slicing, self._had_a_quotient = Slicing(), set()
+        yield
+        self.slicing, self._had_a_quotient = record
 
     def for_reach(self) -> "Reducer":
         if self._symmetry:
@@ -133,7 +150,7 @@ class Reducer(Explorer):
 
     def _explorations(
         self, inquiry: Inquiry, goals: Sequence[Goal], question: Question | None
-    ) -> Iterator[Exploration]:
+    ) -> Iterator[Exploration | None]:
         rounds = self._reduced(None, question, inquiry)
         self._had_a_quotient.add(bool(rounds.reductions))
         if not rounds.reductions:
@@ -154,10 +171,11 @@ class Reducer(Explorer):
             yield first
         if cut and sliced and smaller:
             self.slicing.cuts[cut] = len(sliced.left_out)
-            yield from smaller
-        elif not rounds.is_final:
+            yield (glance := smaller.glance())
+            yield from _the_rest(smaller, glance)
+        elif first.is_a_glance:
             self.slicing.needed_everything = True
-            yield rounds.full()
+            yield from _the_rest(rounds, first)
 
     def _reduced(
         self, sliced: Reduction | None, question: Question | None, inquiry: Inquiry | None = None
@@ -231,6 +249,14 @@ class Reducer(Explorer):
     def _refuse(self, sentence: str) -> None:
         assert self._symmetry
         self._symmetry.obstacles[sentence] = None
+
+
+def _the_rest(rounds: Rounds, seen: Exploration) -> Iterator[Exploration | None]:
+    """Another goal may have finished the search since `seen` was taken."""
+    if not rounds.is_final:
+        yield None
+    if seen.is_a_glance:
+        yield rounds.full()
 
 
 def left_out_of_all(of_goals: Sequence[ClaimResult]) -> tuple[str, ...]:
