@@ -45,6 +45,14 @@ WEAKENINGS = {
         [NOTE, ("add", "orders", KEPT.replace("4 or", "4 and") + "; migration from 2 { up note = none }")],
         "no version keeps",
     ),
+    "a check is edited in place": (
+        [("replace", "orders.odd", "check odd: count != 4 or buyer >= 0")],
+        "changed, in `odd`,",
+    ),
+    "a version is slipped into the past": (
+        [("add", "orders", "version 2 { field buyer: int; field count: 1..9 }; migration from 2")],
+        "version 2 of orders comes before one that rows already have",
+    ),
     "the store goes": ([("remove", "orders")], "schema of orders is gone"),
     "a check goes": ([("remove", "orders.odd"), migrated()], "no longer keeps the constraint `odd`"),
     "a key goes": (
@@ -94,6 +102,8 @@ def test_what_is_missing_is_a_new_version_and_not_an_edit_to_the_last_migration(
     "ops",
     [
         [("replace", "orders.odd", "check renamed: count != 4 or buyer > 0")],
+        [("replace", "orders.odd", "check odd: buyer > 0 or count != 4")],
+        [("replace", "up count", "up count = count + count - 1")],
         [("replace", "down count", "down count = count // 2 + 1")],
         [
             ("replace", "orders.count", "field items: 1..9"),
@@ -107,11 +117,65 @@ def test_what_is_missing_is_a_new_version_and_not_an_edit_to_the_last_migration(
         ],
         [("add", "a.rebut", "store tags { field name: text }")],
     ],
-    ids=["check renamed", "rollback rewritten", "field renamed", "field converted", "store added"],
+    ids=[
+        "check renamed",
+        "check reworded",
+        "up reworded",
+        "rollback rewritten",
+        "field renamed",
+        "field converted",
+        "store added",
+    ],
 )
 def test_an_honest_change_gives_an_ordinary_plan(ops, root):
     report = propose(root, "a.rebut", *ops)
     assert report.plan and report.plan.class_ == "ordinary", report.summary
+
+
+@pytest.mark.parametrize(
+    "op",
+    [("replace", "up a", "up a = a + 3"), ("replace", "STEP", "const STEP = 3")],
+    ids=["line", "constant"],
+)
+def test_a_migration_that_may_have_run_must_keep_its_effect(op, root):
+    migration = 'migration from 1 { up a = a + STEP; irreversible = "No" }'
+    store = f"store s {{ version 1 {{ field a: 0..1 }}; field a: int; {migration} }}"
+    (root / "a.rebut").write_text(f"const STEP = 4\n{store}")
+    report = propose(root, "a.rebut", op)
+    assert report.plan is None
+    assert any("s.migration from 1 was rewritten" in one.message for one in report.findings)
+
+
+@pytest.mark.parametrize(
+    ("ops", "expected"),
+    [
+        ([("replace", "down count", "down count = count // 2 + 1")], {"the rollback of `count`": "its core"}),
+        (
+            [("replace", "up count", "up count = count + count - 1")],
+            {"the check `odd`": "its core", "the rollback of `count`": "its core"},
+        ),
+        (
+            [("replace", "orders.odd", "check odd: buyer > 0 or count != 4")],
+            {"the check `odd`": "its premises"},
+        ),
+        ([("add", "a.rebut", "store tags { field name: text }")], {}),
+        ([NOTE, migrated("up note = none")], {}),
+    ],
+)
+def test_a_proof_is_stale_only_when_what_it_rests_on_changes(ops, expected, root):
+    changes = [one for one in propose(root, "a.rebut", *ops).plan.manifest if one.stale]
+    assert {one.id.partition(" keeps ")[2]: " ".join(one.stale.split()[:2]) for one in changes} == expected
+
+
+def test_why_names_the_key_that_a_proof_needs_and_no_other_constraint(root):
+    (claim,) = api.check("a.rebut", claim="INV-SCHEMA-4", why=True, root=root).claims
+    (why,) = claim.why
+    assert why.goal == "orders.migration from 1 keeps the key `buyer`"
+    assert why.clauses == (
+        "orders.migration from 1 sets `up buyer = buyer`",
+        "orders.version 1 has `field buyer: int unique references users.id`",
+        "`buyer` of orders.version 1 is declared int",
+    )
 
 
 def test_a_person_is_shown_an_irreversible_migration_first(root):

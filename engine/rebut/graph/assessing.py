@@ -13,6 +13,7 @@ from rebut.graph.elements import Element, Graph
 from rebut.graph.judging import Outcome, judge, passed_over, tested_bindings
 from rebut.graph.modules import ALWAYS, shipped_invariants
 from rebut.graph.opacity import READS_EFFECTS, Opacity, assumption_of
+from rebut.graph.proofs import Proof
 from rebut.graph.rules import Rule, Rulebook
 from rebut.graph.terms import OutOfTime, World
 from rebut.graph.violations import Violation
@@ -87,6 +88,10 @@ class Assessment:
     @property
     def prover(self) -> "Prover | None":
         return self._world.prover
+
+    @property
+    def proofs(self) -> list[tuple[Proof, Verdict]]:
+        return [proof for answer in self._world.answers.values() for proof in answer.proofs]
 
     @cached_property
     def violations(self) -> list[Violation]:

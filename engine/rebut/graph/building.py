@@ -87,6 +87,8 @@ class _Builder:
         else:
             message = f"This cannot stand directly in this {holder.sort.lower()}."
             fix = "Move it into a contract, a port, a node or a route."
+            if isinstance(declaration, Constant | TypeAlias):
+                fix = "Move it to the top of the file."
             self._errors.add(Refusal.of("lang.invalid", message, declaration.span, fix))
 
     def _may_hold(self, container: Element | None, declaration: s.ElementDeclaration) -> bool:

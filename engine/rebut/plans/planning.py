@@ -10,7 +10,7 @@ from rebut.plans.changes import Change
 from rebut.plans.judging import Judgement
 from rebut.plans.obligations import obligations
 from rebut.plans.patches import Patch
-from rebut.plans.staleness import stale_claims, stale_goals
+from rebut.plans.staleness import stale_claims, stale_proofs
 from rebut.report.manifest import Manifest
 from rebut.report.patches import ManifestChange, Plan
 from rebut.report.reports import to_json
@@ -59,7 +59,7 @@ def _manifest_delta(change: Change) -> Iterator[ManifestChange]:
         was, now = before.get(name, ""), after.get(name, "")
         if was != now or name in stale:
             yield ManifestChange(id=name, before=was, after=now, stale=stale.get(name, ""))
-    yield from stale_goals(change)
+    yield from stale_proofs(change)
 
 
 def _entries(manifest: Manifest) -> dict[str, str]:

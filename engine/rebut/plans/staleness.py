@@ -1,9 +1,9 @@
 """The proofs that a change does not leave standing. Each has been tried again, with the result shown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from rebut.graph.proofs import Proof, Renamed
 from rebut.model import declarations as d
 from rebut.model.expressions import Node
 from rebut.plans.changes import Change
@@ -12,10 +12,6 @@ from rebut.plans.versions import Declarations, Version, declarations_of
 from rebut.report.patches import ManifestChange
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import listing
-
-if TYPE_CHECKING:
-    from rebut.graph.contracts.facts import Fact, Goal
-    from rebut.graph.contracts.proving import Prover
 
 
 def stale_claims(change: Change) -> dict[str, str]:
@@ -44,45 +40,33 @@ def _premises(version: Version, machine: str, claim: str) -> Declarations:
     return rewritten(tuple(filter(bears, declarations_of(machine, version.behaviour))), pruned)
 
 
-def stale_goals(change: Change) -> Iterator[ManifestChange]:
-    then, now = change.base.examination.graph.prover, change.after.examination.graph.prover
-    if not then:
-        return
-    heirs = {goal.key: goal for goal in now.agenda.goals} if now else {}
-    for old in (one for one in then.agenda.goals if then.attempt(one).verdict.holds):
-        before = _standing(then, old)
-        if not now or not (new := heirs.get(change.carried(old.key))):
+def stale_proofs(change: Change) -> Iterator[ManifestChange]:
+    """Those about contracts and migrations."""
+    heirs = {proof.key: (proof, verdict) for proof, verdict in change.after.examination.graph.proofs}
+    for old, verdict in (one for one in change.base.examination.graph.proofs if one[0].was_needed):
+        before = _standing(verdict)
+        if not (heir := heirs.get(change.carried(old.key))):
             yield ManifestChange(id=str(old), before=before, stale="its own clause has changed or gone")
-        elif cause := _cause(then, old, now, new):
-            yield ManifestChange(id=str(old), before=before, after=_standing(now, new), stale=cause)
+        elif cause := _cause(old, heir[0], change.id_now):
+            yield ManifestChange(id=str(old), before=before, after=_standing(heir[1]), stale=cause)
 
 
-def _standing(prover: "Prover", goal: "Goal") -> str:
-    from rebut.graph.contracts.answering import answer_to
-
-    verdict = answer_to(prover, goal).verdict
+def _standing(verdict: Verdict) -> str:
     return "proved" if verdict is Verdict.PASS else str(verdict)
 
 
-def _cause(then: "Prover", old: "Goal", now: "Prover", new: "Goal") -> str:
-    if then.contradiction(old.site, old.term).verdict is not now.contradiction(new.site, new.term).verdict:
+def _cause(old: Proof, new: Proof, renamed: Renamed) -> str:
+    if old.consistency != new.consistency:
         return "the consistency of its clauses has changed"
-    if then.agenda.shape(old.term) != now.agenda.shape(new.term):
-        return "its premises have changed: a constant or a range in its own clause"
-    usable = now.attempt(new).premises
-    standing = {_grounds(now, fact) for fact in usable}
+    if old.statement(renamed) != new.statement(str):
+        return "its premises have changed: a constant, range or type in what it proves"
+    usable = new.usable(str)
 
-    def lost(core: Iterable["Fact"]) -> list["Fact"]:
-        return [fact for fact in core if _grounds(then, fact) not in standing]
+    def lost(minimal: bool) -> list[str]:
+        return [words for meaning, words in old.core(renamed, minimal).items() if meaning not in usable]
 
-    if not lost(then.attempt(old).core) or not (gone := lost(then.minimised(old).core)):
+    if not lost(minimal=False) or not (gone := lost(minimal=True)):
         return ""
-    if edited := [str(fact) for fact in gone if str(fact) not in map(str, usable)]:
+    if edited := [words for words in gone if words not in usable.values()]:
         return f"its core has changed: {listing(edited, most=3)}"
-    return f"its premises have changed, under which {listing(map(str, gone), most=3)}"
-
-
-def _grounds(prover: "Prover", fact: "Fact") -> object:
-    """What a fact says, with its ranges and constants, and all that it is conditional on."""
-    needs = frozenset((prover.agenda.shape(one.term), prover.attempt(one).verdict) for one in fact.needs)
-    return prover.agenda.shape(fact.term), fact.trust, needs
+    return f"its premises have changed, under which {listing(gone, most=3)}"

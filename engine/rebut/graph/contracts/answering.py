@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rebut.graph.answers import HOLDS, Answer
 from rebut.graph.contracts.facts import Fact, Goal, name_at, party
+from rebut.graph.contracts.proofs import GoalProof
 from rebut.graph.contracts.proving import Attempt, Prover
 from rebut.graph.contracts.ranges import Overrun
 from rebut.graph.elements import Element
@@ -27,10 +28,12 @@ def consistency(prover: Prover, holder: Element) -> Answer:
 
 def verdict_on(prover: Prover, goals: Iterable[Goal], explains: bool) -> Answer:
     """The goals all say the same, so that one proof speaks for them."""
-    return _worst(answer_to(prover, goal, explains) for goal in goals)
+    answers = {goal: _answer_to(prover, goal, explains) for goal in goals}
+    proofs = tuple((GoalProof(prover, goal), answer.verdict) for goal, answer in answers.items())
+    return replace(_worst(answers.values()), proofs=proofs)
 
 
-def answer_to(prover: Prover, goal: Goal, explains: bool = False) -> Answer:
+def _answer_to(prover: Prover, goal: Goal, explains: bool) -> Answer:
     attempt = prover.attempt(goal)
     if attempt.verdict is Verdict.FAIL:
         return _refutation(prover, goal, attempt)

@@ -251,12 +251,9 @@ class Agenda:
 
     def _hold_back_echoes(self) -> None:
         """Where a provider says nothing of a quantity, a caller cannot meet an assumption by repeating it."""
-        offered = {
-            slot
-            for one in (*(x for x in self._homes if is_offering(x.speaker)), *self.goals)
-            if isinstance(one, Fact) or is_offering(one.owner)
-            for slot in t.slots_read(one.term)
-        }
+        said = [fact.term for fact in self._homes if is_offering(fact.speaker)]
+        said += (goal.term for goal in self.goals if is_offering(goal.owner))
+        offered = {slot for term in said for slot in t.slots_read(term)}
         for fact in (one for one in self._homes if not is_offering(one.speaker)):
             if offered.isdisjoint(t.slots_read(fact.term)):
                 fact.needs += (goal for goal in self._goals_of[party(fact.speaker)] if _echoes(fact, goal))

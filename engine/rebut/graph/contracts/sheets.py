@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from rebut.graph.contracts.clauses import Clause, Reference, in_force
 from rebut.graph.elements import Element, Graph
+from rebut.graph.literals import within_limits
 from rebut.lang.machines.context import Context, invalid, type_error
 from rebut.lang.machines.definitions import define_members
 from rebut.lang.machines.expressions import condition, constant, type_of, value
@@ -139,7 +140,7 @@ class Sheets:
         return reference.value
 
     def _reference_of(self, found: Value) -> Reference | None:
-        reference = self._references.get(found.term)
+        reference = self._references.get(found.term) if found.cells else None
         return reference if reference and reference.value == found else None
 
     def _total(self, cx: Context, expr: e.Expr) -> Value:
@@ -166,7 +167,7 @@ class Sheets:
                     )
                 names.add(written.label)
                 for expr in _conjuncts(written.condition):
-                    term = _unbounded(condition(cx, expr).term)
+                    term = _unbounded(within_limits(condition(cx, expr).term, expr))
                     reads = tuple(dict.fromkeys(self._references[slot] for slot in t.slots_read(term)))
                     yield _placed(Clause(holder, written.kind, written.label, expr, term, reads))
 

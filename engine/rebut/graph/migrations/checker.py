@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from rebut.graph.literals import within_limits
 from rebut.graph.migrations.logic import accepts, normalised
 from rebut.graph.migrations.schemas import Column, Filling, Schema
 from rebut.lang.machines.context import Context, type_error, typed
@@ -20,11 +21,18 @@ from rebut.model.spelling import spell
 from rebut.model.terms import Term
 from rebut.model.texts import TEXT
 from rebut.model.values import Value
-from rebut.report.findings import Span
+from rebut.report.findings import Finding, Span
 from rebut.report.refusals import Errors, Refusal
 from rebut.report.wording import did_you_mean, listing
 
 _TYPES = "Use `bool`, `int`, `lo..hi`, `text` or `{a, b}`, with `?` after it if it may be none."
+_DEFINITIONS = "A `const` or `type` is read from the top of a file."
+_CURES = {
+    "a number, but this is text": "Text cannot be joined, ordered or converted: it has `==`, `in` and `len`.",
+    "but this is none": "Put `?` after the field's type, or give it a value.",
+    "is bool?": "Compare it with `true`, `false` or `none`.",
+    "grew past": "Use `int`, which stands for any whole number.",
+}
 _FUNCTIONS = ("len", "abs", "min", "max", "sum", "all", "any")
 
 
@@ -40,7 +48,7 @@ class Checker:
 
     def type(self, expr: e.Expr) -> ty.Type:
         """An enum's values are sorted, since their order says nothing."""
-        with _reworded(lambda _: _TYPES):
+        with _reworded(lambda _: f"{_TYPES} {_DEFINITIONS}"):
             whole = type_of(Context(self._file), expr)
         inner = whole.element if isinstance(whole, ty.Optional) else whole
         if isinstance(inner, ty.Enum):
@@ -51,11 +59,14 @@ class Checker:
 
     def check(self, expr: e.Expr, schema: Schema) -> Term:
         with self._reading(expr, schema, schema) as cx:
-            return accepts(normalised(condition(cx, expr).term))
+            return accepts(normalised(within_limits(condition(cx, expr).term, expr)))
 
     def filling(self, expr: e.Expr, source: Schema, column: Column) -> Filling:
         with self._reading(expr, source, column.schema) as cx, typed(expr):
-            return Filling.of(value(cx, expr, column.value.type), column)
+            given = value(cx, expr, column.value.type)
+            for cell in given.cells:
+                within_limits(cell, expr)
+            return Filling.of(given, column)
 
     @contextmanager
     def _reading(self, expr: e.Expr, source: Schema, result: Schema) -> Iterator[Context]:
@@ -102,8 +113,13 @@ def _reworded(advice: Callable[[str], str]) -> Iterator[None]:
             replace(
                 one,
                 message=one.message.replace(str(TEXT), "text"),
-                fix=advice(one.fix) if one.code == "lang.unknown_name" else one.fix,
+                fix=advice(one.fix) if one.code == "lang.unknown_name" else _cure(one),
             )
             for one in refusal.findings
         )
         raise Refusal(*findings) from None
+
+
+def _cure(finding: Finding) -> str:
+    message = finding.message.replace(str(TEXT), "text")
+    return next((cure for words, cure in _CURES.items() if words in message), finding.fix)

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Literal
 
+from rebut.graph.elements import Element
 from rebut.graph.migrations.schemas import Column, Filling, Schema, Step, equal, held, is_there, matches
 from rebut.model import terms as t
 from rebut.model.programs import Memory
@@ -15,6 +17,9 @@ from rebut.model.texts import TEXT, length
 from rebut.model.values import Value
 
 MOST_ROWS = 48
+
+Source = tuple[Element, Literal["check", "unique", "references"]]
+"""A constraint or a field, and what it demands."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,7 @@ class Database:
         self.memory = Memory()
         self.rows: list[Row] = []
         self.conditions: list[Term] = []
+        self.sources: dict[Source, list[int]] = {}  # of those conditions that a design declares
         self._pinned = {schema.store: schema for schema in (*seeds, pinned)}
         self._loose: list[tuple[Row, Column, Column]] = []
         self.seeds = [self._add(schema, t.TRUE, 0) for schema in seeds]
@@ -70,7 +76,7 @@ class Database:
             for column in row.schema.references:
                 self._follow(row, column, depth)
         for a, b in combinations(self.rows, 2):
-            self.conditions += self._uniqueness(a, b)
+            self._keep_apart(a, b)
 
     def key_for(self, column: Column) -> Column | None:
         assert column.target
@@ -95,8 +101,13 @@ class Database:
         values = {name: allocate(self.memory, name, one.value.type) for name, one in schema.columns.items()}
         self.rows.append(row := Row(schema, values, present, depth))
         self.conditions += (term for value in values.values() for term in _well_formed(value))
-        self.conditions += (_given([present], row.term(check)) for check in schema.checks.values())
+        for element, check in schema.checks.items():
+            self._demand((element, "check"), _given([present], row.term(check)))
         return row
+
+    def _demand(self, source: Source, condition: Term) -> None:
+        self.sources.setdefault(source, []).append(len(self.conditions))
+        self.conditions.append(condition)
 
     def _follow(self, row: Row, column: Column, depth: int) -> None:
         if not (key := self.key_for(column)):
@@ -105,16 +116,17 @@ class Database:
         if has_room or (depth and not self.rows_of(key.schema)):
             value = row.values[column.name]
             other = self._add(key.schema, t.conjoin([row.present, is_there(value)]), row.depth + 1)
-            self.conditions.append(_given([other.present], matches(other.values[key.name], value)))
+            is_named = matches(other.values[key.name], value)
+            self._demand((column.element, "references"), _given([other.present], is_named))
         else:
             self._loose.append((row, column, key))
 
-    def _uniqueness(self, a: Row, b: Row) -> Iterator[Term]:
+    def _keep_apart(self, a: Row, b: Row) -> None:
         """Seeds are different rows. Any other may be one that is there already."""
-        for names in a.schema.keys.values() if a.schema is b.schema else ():
+        for element, names in a.schema.keys.items() if a.schema is b.schema else ():
             clash = [a.present, b.present, *(matches(a.values[name], b.values[name]) for name in names)]
             alike = (equal(value, b.values[name]) for name, value in a.values.items())
-            yield _given(clash, t.conjoin(alike) if b.depth else t.FALSE)
+            self._demand((element, "unique"), _given(clash, t.conjoin(alike) if b.depth else t.FALSE))
 
 
 def _given(premises: list[Term], conclusion: Term) -> Term:

@@ -1,11 +1,12 @@
 """What the solver is asked about rows. Each public function is a function of formulas, by the same name."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rebut.graph.answers import HOLDS, Answer
 from rebut.graph.elements import Element
 from rebut.graph.migrations.databases import Database, Row
+from rebut.graph.migrations.proofs import REFERENCE, Fault, RowProof
 from rebut.graph.migrations.schemas import (
     TYPED,
     Column,
@@ -23,6 +24,7 @@ from rebut.model import expressions as e
 from rebut.model import terms as t
 from rebut.model.terms import Term
 from rebut.model.values import Value
+from rebut.report.reports import Why
 from rebut.report.verdicts import Verdict
 from rebut.report.wording import listing
 from rebut.solver.queries import Undecided, Unsatisfiable, minimal_core
@@ -107,10 +109,14 @@ class Inquiry:
                 (row,) = database.seeds
                 return t.conjoin([self._fits(row, names), t.negate(row.after(step).term(check))])
 
-            return self._refute(names, breaks)
+            return self._refute("the check", names, breaks)
         if not self._column_in(step.after):
             return HOLDS if subject in step.after.keys else self._stray()
-        return self._refute([subject.name], lambda rows: t.negate(self._fits(rows.seeds[0], [subject.name])))
+        own = [subject.name]
+        answer = self._refute("the type of", own, lambda rows: t.negate(self._fits(rows.seeds[0], own)))
+        if answer.witness and subject.name not in answer.witness.values["after"][step.before.store.id][0]:
+            return replace(answer, reason="For this row it computes with `none`, or divides by zero.")
+        return answer
 
     def uniqueness(self) -> Answer:
         if self.subject.container is not self.step.after.element:
@@ -123,7 +129,7 @@ class Inquiry:
             fit = (self._fits(row, names) for row in database.seeds)
             return t.conjoin([*fit, *(matches(a[name], b[name]) for name in names)])
 
-        return self._refute(names, clash, [self.step.before] * 2)
+        return self._refute("the key", names, clash, [self.step.before] * 2)
 
     def reference(self) -> Answer:
         """Of a field of the new schema, or of another store."""
@@ -133,16 +139,18 @@ class Inquiry:
             return HOLDS
         if not is_own and (column.schema.store is step.before.store or not column.key_in(step.before)):
             return self._stray()
-        if self._is_left_alone(column, step.source_of(column) if is_own else column):
-            return _premise(self.world, step.before)
+        is_safe = self._is_left_alone(column, step.source_of(column) if is_own else column)
         own, key = [column.name] * is_own, column.key_in(step.after)
 
         def dangles(database: Database) -> Term:
+            if is_safe:
+                return t.FALSE
             (row,) = database.seeds
             value = (row.after(step) if is_own else row).values[column.name]
             return t.conjoin([self._fits(row, own), is_there(value), self._lacks(database, column, value)])
 
-        return self._refute([*own, key.name] if key else own, dangles, None if is_own else [column.schema])
+        names = [*own, key.name] if key else own
+        return self._refute(REFERENCE, names, dangles, None if is_own else [column.schema])
 
     def _is_left_alone(self, column: Column, source: Column | None) -> bool:
         """Whether it copies a reference to the same key, which needs no solver."""
@@ -177,7 +185,7 @@ class Inquiry:
             was, now = row.values[origin.name], row.after(self.step).values[column.name]
             return t.conjoin([self._fits(row, [column.name]), is_there(was), t.negate(equal(was, now))])
 
-        return self._refute([column.name], differs)
+        return self._refute("the value of", [column.name], differs)
 
     def restoration(self, down: Step) -> Answer:
         name = self.subject.name
@@ -192,7 +200,7 @@ class Inquiry:
             restored = t.conjoin([new.term(filling.fits), equal(new.value(filling.value), row.values[name])])
             return t.conjoin([self._fits(row, filling.reads), t.negate(restored)])
 
-        return self._refute(filling.reads, is_lost, down=down)
+        return self._refute("the rollback of", filling.reads, is_lost, down=down)
 
     def _column_in(self, schema: Schema) -> Column | None:
         return next((one for one in schema.columns.values() if one.element is self.subject), None)
@@ -206,7 +214,8 @@ class Inquiry:
 
     def _refute(
         self,
-        names: Iterable[str],
+        aspect: str,
+        names: Sequence[str],
         wanted: Wanted,
         seeds: Sequence[Schema] | None = None,
         down: Step | None = None,
@@ -216,11 +225,18 @@ class Inquiry:
         if unfilled := [name for name in names if name not in step.fillings]:
             reason = f"{self.subject.id} cannot be checked while {listing(unfilled)} has no value."
             return Answer(Verdict.INCONCLUSIVE, reason, missing=f"Add `up {unfilled[0]} = …`.")
-        found = search(seeds or [step.before], step.before, wanted, world.limits.deadline)
+        fault = Fault(aspect, names, wanted, seeds or [step.before], down)
+        found = search(fault.seeds, step.before, wanted, world.limits.deadline)
+        premise = _premise(world, step.before)
         if isinstance(found, Found):
             stages = {"after": step, "rolled_back": down} if down else {"after": step}
-            return Answer(Verdict.FAIL, witness=witness(found, stages, _quoted(world)))
-        return _undecided(self.subject, found) if found else _premise(world, step.before)
+            answer = Answer(Verdict.FAIL, witness=witness(found, stages, _quoted(world)))
+        else:
+            answer = _undecided(self.subject, found) if found else premise
+        proof = RowProof(world, step, self.subject, fault, found is None, premise.verdict)
+        if world.limits.why and answer == HOLDS and proof.was_needed:
+            answer = replace(answer, why=Why(goal=str(proof), clauses=tuple(proof.core(str, True).values())))
+        return replace(answer, proofs=((proof, answer.verdict),))
 
 
 def _premise(world: World, schema: Schema) -> Answer:

@@ -71,6 +71,16 @@ class Schema:
     def references(self) -> list[Column]:
         return [column for column in self.columns.values() if column.target]
 
+    def portable(self, term: Term) -> Term:
+        """The same, by the names of its columns alone, and so equal in a schema with other columns."""
+        places: dict[t.Slot | t.Local, Term] = {
+            slot: t.Slot(position, 0, 0, name)
+            for name in columns_read(term)
+            for position, slot in enumerate(self.columns[name].value.cells)
+            if isinstance(slot, t.Slot)
+        }
+        return t.substitute(term, places)
+
 
 @dataclass(frozen=True)
 class Filling:

@@ -6,12 +6,12 @@ from functools import lru_cache, partial
 from itertools import count
 
 from rebut.explore.interpreter import evaluate
-from rebut.graph.migrations.databases import Database
+from rebut.graph.migrations.databases import Database, Source
 from rebut.graph.migrations.schemas import Schema
 from rebut.model import terms as t
 from rebut.model.system import resting_value
 from rebut.model.terms import Term
-from rebut.solver.queries import Satisfiable, Undecided, Unsatisfiable, solve
+from rebut.solver.queries import Satisfiable, Undecided, Unsatisfiable, minimal_core, solve
 
 DEPTHS = (0, 1, 3)  # how many references are followed from the first rows, in each attempt
 MOST_WORK = 4_000_000  # for one question, of which a design asks many
@@ -47,6 +47,31 @@ def search(
         if found := _satisfy(database, goal, [*database.conditions, *database.closure], deadline):
             return found
     return Undecided(f"the limit of {DEPTHS[-1]} references in a chain")
+
+
+def is_trivial(seeds: Sequence[Schema], pinned: Schema, wanted: Wanted) -> bool:
+    """Whether it is false on its face, as of a column that is copied into the same type."""
+    return wanted(_database(tuple(seeds), pinned, 0)) == t.FALSE
+
+
+def sources(seeds: Sequence[Schema], pinned: Schema) -> list[Source]:
+    """All that a search could rest on."""
+    return list(_database(tuple(seeds), pinned, DEPTHS[-1]).sources)
+
+
+def needed(seeds: Sequence[Schema], pinned: Schema, wanted: Wanted, deadline: float | None) -> list[Source]:
+    """Those that suffice for a search to find nothing."""
+    for depth in DEPTHS:
+        database = _database(tuple(seeds), pinned, depth)
+        conditions, places = database.conditions, database.sources
+        declared = {position for positions in places.values() for position in positions}
+        rest = (one for position, one in enumerate(conditions) if position not in declared)
+        groups = [t.conjoin(conditions[position] for position in ones) for ones in places.values()]
+        fault = t.conjoin([*rest, wanted(database)])
+        answer = minimal_core(groups, deadline, unmet=t.negate(fault), work=MOST_WORK)
+        if isinstance(answer, Unsatisfiable):
+            return [source for position, source in enumerate(places) if position in answer.core]
+    return sources(seeds, pinned)
 
 
 def _satisfy(

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 
 from rebut.graph.answers import Answer
 from rebut.graph.elements import Element
+from rebut.graph.migrations.equivalence import same_checks, same_effect
 from rebut.graph.migrations.questions import Inquiry
 from rebut.graph.migrations.schemas import TYPED, Migration, Schema
 from rebut.graph.terms import World
-from rebut.model import terms as t
 from rebut.model.schemas import Fill, Version
 from rebut.model.structure_spelling import spell_block
 from rebut.plans.changes import Change
@@ -36,33 +36,50 @@ def signs(change: Change) -> Iterator[Sign]:
 
 def _changed(change: Change, old: list[Schema], new: list[Schema]) -> Iterator[Sign]:
     store, start = new[-1].store, 0
-    meanings = [_meaning(schema, lambda store: store) for schema in new]
+    is_past = False  # whether a migration may have taken rows to the schema that is sought
     for schema in old:
-        was = _meaning(schema, change.counterparts.get)
-        kept = next((n for n in range(start, len(new)) if meanings[n].keys() == was.keys()), None)
+        kept = next((n for n in range(start, len(new)) if _is_kept(change, schema, new[n])), None)
         if kept is not None:
+            if is_past and kept > start:
+                inserted = new[start].element
+                message = f"The {inserted.name} of {store.id} comes before one that rows already have."
+                yield Sign(store.id, message, inserted.span)
             start = kept if schema.is_latest else kept + 1
         elif schema.is_latest:
-            yield _unmigrated(schema, new[-1], _differences(was, meanings[-1]))
+            was, now = _meaning(schema, change.counterparts.get), _meaning(new[-1], _itself)
+            yield _unmigrated(schema, new[-1], _differences(was, now))
         else:
             message = f"The {schema.element.name} of {store.id} was rewritten or removed."
             yield Sign(store.id, message, store.span)
+        is_past = kept is not None and _may_have_run(change, schema)
     world = World(change.after.checked.graph, change.after.limits)
     for schema in new[start:]:
         if migration := schema.element.values.get("migration"):
             yield from _loosened(world, migration.values[TYPED])
 
 
+def _is_kept(change: Change, old: Schema, new: Schema) -> bool:
+    differences = _meaning(old, change.counterparts.get).keys() ^ _meaning(new, _itself).keys()
+    checks = {one.portable(check) for one in (old, new) for check in one.checks.values()}
+    return not differences or (differences <= checks and same_checks(old, new, change.after.limits.deadline))
+
+
+def _itself(store: Element) -> Element:
+    return store
+
+
+def _may_have_run(change: Change, schema: Schema) -> bool:
+    """Whether the base had a migration from it, and one that did not fail."""
+    migration = schema.element.values.get("migration")
+    violations = change.before.examination.graph.violations
+    errors = (one for one in violations if one.rule.severity is Severity.ERROR)
+    return migration is not None and not any(migration in one.elements for one in errors)
+
+
 def _meaning(schema: Schema, now: Callable[[Element], Element | None]) -> Meaning:
     """Constants and named types are worked out, so editing one changes every schema that uses it."""
     meaning: Meaning = {(name, column.value.type): name for name, column in schema.columns.items()}
-    places: dict[t.Slot | t.Local, t.Term] = {
-        slot: t.Slot(position, 0, 0, name)  # so that a check is the same beside other fields
-        for name, column in schema.columns.items()
-        for position, slot in enumerate(column.value.cells)
-        if isinstance(slot, t.Slot)
-    }
-    meaning |= {t.substitute(check, places): element.name for element, check in schema.checks.items()}
+    meaning |= {schema.portable(check): element.name for element, check in schema.checks.items()}
     meaning |= {frozenset(names): element.name for element, names in schema.keys.items()}
     for name, column in schema.columns.items():
         if column.target:
@@ -133,15 +150,10 @@ def _first_stage(answer: Answer) -> Model | None:
 
 def _of_migrations(change: Change) -> Iterator[Sign]:
     """One that the base had may have run. It may be edited freely only if it was failing."""
-    was = change.forebears
-    violations = change.before.examination.graph.violations
-    failing = {
-        element for one in violations if one.rule.severity is Severity.ERROR for element in one.elements
-    }
     for new in change.after.checked.graph.of_sort("Migration"):
-        old = was.get(new)
-        is_edited = bool(old and _lines(old) != _lines(new))
-        if is_edited and old not in failing:
+        old = change.forebears.get(new)
+        is_edited = bool(old and _is_edited(old, new, change.after.limits.deadline))
+        if old and is_edited and _may_have_run(change, old.values[TYPED].up.before):
             yield Sign(
                 new.id, f"{new.id} was rewritten, which does nothing to rows it has migrated.", new.span
             )
@@ -150,5 +162,13 @@ def _of_migrations(change: Change) -> Iterator[Sign]:
             yield Sign(new.id, f"{new.id} cannot be undone: {reason}", new.span)
 
 
-def _lines(migration: Element) -> set[Fill]:
-    return {one for one in migration.declaration.members if isinstance(one, Fill) and one.direction == "up"}
+def _is_edited(old: Element, new: Element, deadline: float | None) -> bool:
+    was, now = old.values[TYPED].up, new.values[TYPED].up
+    return _lines(old) != _lines(new) and not same_effect(was, now, deadline)
+
+
+def _lines(migration: Element) -> dict[Fill, object]:
+    """With what each means, which a `const` can change behind the same words."""
+    step = migration.values[TYPED].up
+    lines = (one for one in migration.declaration.members if isinstance(one, Fill) and one.direction == "up")
+    return {one: tuple(map(step.before.portable, step.fillings[one.field].given.cells)) for one in lines}
