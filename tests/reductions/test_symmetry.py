@@ -144,3 +144,16 @@ def test_traps_are_told_of_the_whole_space():
     whole, asked = (api.reach(source=design, symmetry=on) for on in (False, True))
     assert asked.findings == whole.findings
     assert "may have a trap" in asked.machines[0].not_reduced[0]
+
+
+@pytest.mark.parametrize(("size", "classes", "warned"), [(2, 6, False), (3, 16, True)])
+def test_a_count_that_may_be_too_high_says_so(size, classes, warned):
+    design = f"""machine M {{
+      type Id = 1..{size}
+      var next: array[Id] of Id? = none
+      action point(i: Id, k: Id) {{ next[i] = k }}; action clear(i: Id) {{ next[i] = none }}
+    }}"""
+    [machine] = api.reach(source=design, symmetry=True).machines
+    warning = "A class may be counted more than once, since two indices meet in `next`."
+    assert machine.not_reduced == (warning,) * warned
+    assert machine.states >= classes if warned else machine.states == classes

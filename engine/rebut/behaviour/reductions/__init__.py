@@ -24,6 +24,7 @@ from rebut.model.conditions import Condition
 from rebut.model.system import TransitionSystem
 from rebut.report.reports import ClaimResult, MachineResult
 from rebut.report.verdicts import Verdict
+from rebut.report.wording import listing
 
 if TYPE_CHECKING:
     from rebut.explore.reductions.slices import Slicer
@@ -146,6 +147,8 @@ class Reducer(Explorer):
     def described(self, result: MachineResult, own: Exploration) -> MachineResult:
         """`result` counts `own`."""
         obstacles = tuple(self._symmetry.obstacles) if self._symmetry else ()
+        if relations := listing((f"`{name}`" for one in own.reductions for name in one.relations), most=3):
+            obstacles += (f"A class may be counted more than once, since two indices meet in {relations}.",)
         return replace(result, symmetry=own.sorts, left_out=_some(own.left_out), not_reduced=obstacles)
 
     def _explorations(

@@ -16,7 +16,8 @@ class Reduction:
     """`system` has the slots of the one that it was made from, and `lift` gives a run of that for its own.
 
     The lifted run ends in the same configuration, apart from the variables that are `left_out`.
-    `sorts` names the indices whose values it does not tell apart.
+    `sorts` names the indices whose values it does not tell apart. A class may have several configurations
+    if there are `relations`: variables with a cell that relates two of those values.
     """
 
     system: TransitionSystem
@@ -24,6 +25,7 @@ class Reduction:
     left_out: tuple[str, ...] = ()
     sorts: tuple[str, ...] = ()
     has_every_step: bool = True
+    relations: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from itertools import count
 
 from rebut.explore import interpreter
 from rebut.explore.reductions import Reduction
-from rebut.explore.reductions.cells import Cells, Index, Renaming
+from rebut.explore.reductions.cells import Cell, Cells, Index, Renaming
 from rebut.explore.reductions.mirrors import Colours, renamed
 from rebut.explore.reductions.sorting import Sorter
 from rebut.explore.traces import Course, Move, first_of, moves_from
@@ -20,7 +20,18 @@ Block = tuple[Index, ...]
 
 def quotient(system: TransitionSystem, cells: Cells, blocks: Sequence[Block], colours: Colours) -> Reduction:
     made = _Quotient(system, cells, blocks, colours)
-    return Reduction(made.reduced, made.lift, sorts=tuple(block[0].sort.name for block in blocks))
+    sorts = tuple(block[0].sort.name for block in blocks)
+    return Reduction(made.reduced, made.lift, sorts=sorts, relations=_relations(cells, blocks))
+
+
+def _relations(cells: Cells, blocks: Sequence[Block]) -> tuple[str, ...]:
+    values = {index for block in blocks for index in block}
+
+    def relates_two(cell: Cell) -> bool:
+        return sum(part in values for part in cell.path) + (not values.isdisjoint(dict(cell.codes))) > 1
+
+    related = dict.fromkeys(cell.slot.variable for cell in cells.all if relates_two(cell))
+    return tuple(related) if len(values) > 2 else ()  # a pair has only the one swap, which sorting tries
 
 
 class _Quotient:
