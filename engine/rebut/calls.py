@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, cast, get_args,
 
 from rebut.explore.crew import crew_of
 from rebut.explore.limits import Engine, GaveUp, Limits, Progress
+from rebut.model.spelling import split_list
 from rebut.plans.approval.state import journal_of
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Finding, worst_first
@@ -186,14 +186,4 @@ def unknown_arguments(given: Iterable[str], known: Collection[str]) -> list[Find
 
 
 def listed(names: str | Iterable[str]) -> tuple[str, ...]:
-    """A list, which may be written `a, place(1, 2)`. Commas in brackets or quotes do not divide it."""
-    if not isinstance(names, str):
-        return tuple(names)
-    items, depth, start = [], 0, 0
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*+"?|[][(){},]', names, re.DOTALL):
-        depth += (token[0] in "([{") - (token[0] in ")]}")
-        if token[0] == "," and depth == 0:
-            items.append(names[start : token.start()])
-            start = token.end()
-    items.append(names[start:])
-    return tuple(filter(None, map(str.strip, items)))
+    return split_list(names) if isinstance(names, str) else tuple(names)

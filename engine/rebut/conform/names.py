@@ -84,7 +84,7 @@ class Names:
     def action(self, text: str, instance: str = "", args: Any = None) -> Wanted:
         """Where an event and a transition share a name, the event is meant."""
         name, movers = text, self.instances(instance)
-        if not self.knows(text) and args is None and (call := re.fullmatch(r"(.+?)\((.*)\)", text)):
+        if not self.knows(text) and args is None and (call := re.fullmatch(r"(.[^(\n]*)\((.*)\)", text)):
             name, args = call[1].strip(), split_arguments(call[2])
         if not self.knows(name) and not self.knows(name := self._stand_in(name)):
             raise UnknownName("event, transition or action", name, self.actions)
@@ -119,7 +119,7 @@ class Names:
             return name  # it may be a duration
         if self.knows(bare := name.removeprefix(f"{self._chart.name}.")):
             return bare  # as a report names it
-        tokens = name.split(".")
+        tokens = name[: max(map(len, self._signals), default=0) + 1].split(".")  # no longer prefix can match
         prefixes = [".".join(tokens[:end]) for end in range(len(tokens), 0, -1)]
         suffix = "" if self._chart.span.file.lower().endswith(".scxml") else ".*"
         return next((one for one in (*(p + suffix for p in prefixes), "*") if one in self._signals), name)

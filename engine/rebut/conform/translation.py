@@ -1,5 +1,6 @@
 """Applies a design's `mapping` to what a log says."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
@@ -105,6 +106,8 @@ class Translator:
             return [self._value(item) for item in value]
         if isinstance(value, dict):
             return {key: self._value(item) for key, item in value.items()}
+        if isinstance(value, float) and not math.isfinite(value):
+            value = str(value)  # a report may quote it, and JSON has no such number
         if isinstance(value, str):
             value = value if value in self._names.words else _NO_FRACTION.sub(r"\1", _tidy(value))
         return self._renamed.get(spelled(value), value) if value is not None else None

@@ -1,6 +1,5 @@
 """The steps that a logged action stands for, and how its arguments are compared."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +7,7 @@ from rebut.conform.data import spelled, truth
 from rebut.explore.traces import Move, read
 from rebut.model.chart import Channel, Transition
 from rebut.model.marks import Fired
+from rebut.model.spelling import split_list
 from rebut.model.system import Signal
 
 Given = list[str | None]
@@ -54,7 +54,7 @@ class Wanted:
 
 
 def split_arguments(text: str) -> list[str]:
-    return [one.strip().strip('"') for one in re.split(r",(?![^\[{]*[\]}])", text) if one.strip()]
+    return [one.strip('"') for one in split_list(text)]
 
 
 def arguments_of(transition: Transition) -> tuple[str, ...]:

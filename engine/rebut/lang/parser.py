@@ -119,7 +119,7 @@ def _syntax_errors(text: str, file: str, start: str) -> Errors:
 def _blanked(text: str) -> str:
     """`text` without its first line, nor the rest of any bracket which that line opens."""
     depth, kept = 0, ""
-    for token in re.finditer(r'"(?:[^"\\\n]|\\.)*"|#.*|[{}\n]', text):
+    for token in re.finditer(r'"(?:[^"\\\n]|\\.)*+"?|#.*|[{}\n]', text):
         if token[0] == "\n" and depth == 0:
             return kept + re.sub(r".", " ", text[len(kept) : token.start()]) + text[token.start() :]
         if token[0] == "}" and depth == 0:

@@ -167,6 +167,11 @@ class Instance:
     def families_named(self) -> set[str]:
         return {trigger.family for trigger in self.by_trigger if trigger}
 
+    @cached_property
+    def outermost_timers(self) -> list[Timer]:
+        """Those that may still be running when a top-level final state is entered."""
+        return [timer for state in (self.root, *self.root.children) for timer in state.timers]
+
     @property
     def finished(self) -> Term:
         return t.disjoin(state.active for state in self.root.children if state.final)

@@ -59,6 +59,10 @@ def instructions(program: Program) -> Iterator[Instruction]:
             yield from instructions(instruction.then + instruction.otherwise)
 
 
+def joined(programs: Iterable[Program]) -> Program:
+    return tuple(instruction for program in programs for instruction in program)
+
+
 def terms_of(program: Program) -> Iterator[Term]:
     for instruction in instructions(program):
         match instruction:

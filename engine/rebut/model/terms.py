@@ -6,7 +6,7 @@ Operands are evaluated from left to right; `And`, `Or` and `Select` evaluate onl
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rebut.model.marks import Doubt, Halt
 
@@ -45,6 +45,8 @@ class Apply:
     operator: str
     left: "Term"
     right: "Term"
+    # Kept by `interval`, or else an operand that is shared at each level would cost twice as much at each.
+    _interval: tuple[int, int] | None = field(default=None, init=False, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,10 +197,13 @@ def interval(term: Term) -> tuple[int, int]:
         case Select(_, options):
             spans = [interval(option) for option in options if not isinstance(option, Fail)] or [(0, 0)]
             return min(low for low, _ in spans), max(high for _, high in spans)
+        case Apply(_interval=known) if known:
+            return known
         case Apply("+" | "-" | "*" | "min" | "max" as name, left, right):
             lefts, rights = interval(left), interval(right)
             corners = [OPERATORS[name](a, b) for a in lefts for b in rights]
-            return min(corners), max(corners)
+            object.__setattr__(term, "_interval", found := (min(corners), max(corners)))
+            return found
         case Apply("//", left, right):
             least, greatest = interval(left)
             size = max(abs(least), abs(greatest))

@@ -35,7 +35,7 @@ def _spans(batch: dict[str, Any]) -> Iterator[Row]:
                     "trace_id": span["traceId"].lower(),
                     "span_id": span["spanId"].lower(),
                     "parent_span_id": (span.get("parentSpanId") or "").lower(),
-                    "name": span.get("name", ""),
+                    "name": _text(span.get("name") or ""),
                     "kind": KINDS[kind] if isinstance(kind, int) else kind.removeprefix("SPAN_KIND_").lower(),
                     "start_time": _time(span.get("startTimeUnixNano")),
                     "finish_time": _time(span.get("endTimeUnixNano")),
@@ -50,7 +50,13 @@ def _time(nanoseconds: str | int | None) -> str:
 
 
 def _attributes(pairs: list[dict[str, Any]] | None) -> Row:
-    return {pair["key"]: _value(pair.get("value") or {}) for pair in pairs or ()}
+    return {_text(pair["key"]): _value(pair.get("value") or {}) for pair in pairs or ()}
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(value)
+    return value
 
 
 def _value(value: dict[str, Any]) -> Any:

@@ -101,9 +101,11 @@ def _fixes_a_list(state: State) -> bool:
     keys = RESULT_FIELDS if state.kind == "Task" else RESULT_FIELDS + INPUT_FIELDS
     built = [*map(state.fields.get, keys)]
     built += (catcher.get(key) for catcher in _mappings(state, "Catch", "Choices") for key in RESULT_FIELDS)
+    text = _text(*built)
     return (
         any(isinstance(part, Sequence) for value in built for part in _parts(value))
-        or bool(re.search(r"States\.Array(Range)?\(|\{%(.*[\s(,:=?])?\[", _text(*built), re.DOTALL))
+        or bool(re.search(r"States\.Array(Range)?\(|\{%\[", text))
+        or bool(re.search(r"[\s(,:=?]\[", text.partition("{%")[2]))
         or any(key.startswith("MaxItems") for part in _mappings(state, "ItemReader") for key in part)
     )
 

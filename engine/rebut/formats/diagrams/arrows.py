@@ -45,12 +45,15 @@ def add_arrows(diagram: Diagram, captions: list[Caption]) -> None:
     ]
     each(_check, labelled)
     events = _event_names(event for _, label in labelled for event in label.events)
-    leaving: defaultdict[Vertex, list[Label]] = defaultdict(list)
+    fallbacks = _fallbacks(labelled)
+    rivals: defaultdict[Vertex, list[Label]] = defaultdict(list)
     for caption, label in labelled:
-        leaving[caption.source].append(label)
+        if caption not in fallbacks:
+            rivals[caption.source].append(label)
     fresh = Fresh(events.values())
     for caption, label in labelled:
-        for arrow in _arrows(caption, label, leaving[caption.source], events):
+        outranking = rivals[caption.source] if caption in fallbacks else None
+        for arrow in _arrows(caption, label, outranking, events):
             if not arrow.targets:
                 arrow.name = fresh("_".join((arrow.source.name, *arrow.events)))
             diagram.arrows.append(arrow)
@@ -97,14 +100,16 @@ def _event_names(spellings: Iterable[str]) -> dict[str, str]:
     return {spelling: short.get(name, name) for spelling, name in whole.items()}
 
 
-def _arrows(caption: Caption, label: Label, siblings: list[Label], names: dict[str, str]) -> Iterator[Arrow]:
+def _arrows(
+    caption: Caption, label: Label, rivals: list[Label] | None, names: dict[str, str]
+) -> Iterator[Arrow]:
+    """Only a fallback has `rivals`."""
     span, events = caption.span, tuple(dict.fromkeys(names[event] for event in label.events))
     arrow = Arrow(caption.source, (caption.target,) if caption.target else (), span, events, label.after)
     arrow.on_completion = not arrow.is_triggered and not label.is_change
-    if not _is_fallback(caption.source, label, siblings):
+    if rivals is None:
         yield replace(arrow, guard=unknown(label.guard, span) if label.guard else None)
         return
-    rivals = [one for one in siblings if not _is_fallback(caption.source, one, siblings)]
     for event in events:
         takers = [one for one in rivals if event in map(names.get, one.events)]
         yield replace(arrow, events=(event,), guard=_none_of(takers, span))
@@ -115,10 +120,12 @@ def _arrows(caption: Caption, label: Label, siblings: list[Label], names: dict[s
         yield replace(arrow, guard=alone or _none_of(takers, span))
 
 
-def _is_fallback(source: Vertex, label: Label, siblings: list[Label]) -> bool:
+def _fallbacks(labelled: list[Labelled]) -> set[Caption]:
     """A branch of a choice with no guard is its `else`, if it has no other."""
-    is_bare_branch = source.kind == "choice" and not label.guard
-    return label.is_else or (is_bare_branch and not any(one.is_else for one in siblings))
+    marked = {caption for caption, label in labelled if label.is_else}
+    served = {caption.source for caption in marked}
+    bare = (caption for caption, label in labelled if caption.source.kind == "choice" and not label.guard)
+    return marked | {caption for caption in bare if caption.source not in served}
 
 
 def _none_of(rivals: list[Label], span: Span) -> e.Expr | None:

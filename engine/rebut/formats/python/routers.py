@@ -22,7 +22,7 @@ HOOK = "before_request"
 _SIGNS = re.compile(
     r"\b(?:FastAPI|APIRouter|Flask|Blueprint)\b"
     rf"|\.(?:{'|'.join(sorted({*ADDING, *MOUNTING, *FOREIGN, HOOK, 'route', 'api_route'}))})\b"
-    rf"|^\s*@.*\.(?:{'|'.join(sorted(DECORATING))})\b|\.(?:{'|'.join(sorted(VERBS))})\(.*\)\(",
+    rf"|^[ \t\f]*@.*\.(?:{'|'.join(sorted(DECORATING))})\b|\.(?:{'|'.join(sorted(VERBS))})\(.*\)\(",
     re.MULTILINE,
 )
 

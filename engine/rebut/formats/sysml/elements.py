@@ -89,16 +89,15 @@ class Element:
             return words[0].value
         return next((name[-1] for name in self.after(":>>", "redefines")), "")
 
-    @property
+    @cached_property
     def generals(self) -> list[tuple[str, ...]]:
         """What it is typed by, specialises or redefines."""
         return self.after(*_GENERALISING)
 
     def after(self, *markers: str) -> list[tuple[str, ...]]:
         """The qualified names that are listed after any of these words, ahead of its value."""
-        names, words = [], split(self.words, _VALUING)[0]
-        for position in (position for position, word in enumerate(words) if word.text in markers):
-            rest = words[position:]
+        names, rest = [], split(self.words, _VALUING)[0]
+        while rest := split(rest, markers)[1]:
             while rest and rest[0].text in (*markers, ","):
                 name, rest = read_name(rest[1:])
                 names += [name] * bool(name)
@@ -146,12 +145,14 @@ def spelt(words: Words) -> str:
 
 def tokens(text: str, start: Span) -> Iterator[Token]:
     line, line_start = start.line, 1 - start.column
-    for found in _TOKEN.finditer(text):
+    # A `//*` that nothing closes is a note of one line, and each would be followed to the end of the text.
+    closed, closing, rest = text.rpartition("*/")
+    for found in _TOKEN.finditer(closed + closing + rest.replace("//*", "// ")):
         if found.lastgroup != "note":
             span = Span(start.file, line, found.start() - line_start + 1)
             if found.lastgroup == "unclosed":
                 raise refused(f"This `{found[0]}` is never closed.", span)
-            yield Token(found.lastgroup or "", found[0], span)
+            yield Token(found.lastgroup or "", text[found.start() : found.end()], span)
         if breaks := found[0].count("\n"):
             line, line_start = line + breaks, found.start() + found[0].rindex("\n") + 1
 

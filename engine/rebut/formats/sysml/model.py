@@ -44,6 +44,8 @@ class Model:
         self.writes = [(one, names) for one in self.elements if (names := _written_by(one))]
         self._named: defaultdict[str, list[Element]] = defaultdict(list)
         self._members: dict[Element, list[Element]] = {}
+        self._parallel: dict[Element, bool] = {}
+        self.states_made = 0  # a definition counts at each use, in every machine of the file
         for element in self.elements:
             self._named[element.name].append(element)
 
@@ -71,7 +73,9 @@ class Model:
         return self._members[state]
 
     def is_parallel(self, state: Element) -> bool:
-        return state.has("parallel") or any(map(self.is_parallel, self._bases(state)))
+        if state not in self._parallel:
+            self._parallel[state] = state.has("parallel") or any(map(self.is_parallel, self._bases(state)))
+        return self._parallel[state]
 
     def known_bases(self, state: Element) -> list[Element]:
         return [base for name in state.generals if (base := self.find(name, state, "state"))]

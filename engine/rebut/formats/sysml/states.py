@@ -10,6 +10,7 @@ from rebut.formats.sysml.elements import Element, Words, split
 from rebut.formats.sysml.model import Model, is_attribute, is_pattern, is_state
 from rebut.formats.sysml.transitions import Written, not_understood, read_transition
 from rebut.model.limits import too_deep
+from rebut.report.findings import Span
 from rebut.report.refusals import Errors, Refusal, each
 from rebut.report.wording import did_you_mean
 
@@ -99,10 +100,11 @@ class _Gatherer:
         if first := self._states.get((holder, state.name)):
             message = f"`{state.name}` is already declared, on line {first.span.line}."
             raise Refusal.of("lang.duplicate", message, state.span, "Rebut does not read redefined states.")
-        if len(self._states) > MAX_STATES:
-            message = f"This is past the limit of {MAX_STATES:,} states."
-            raise Refusal.of("input.limit", message, self._found.root.span)
-        if any(state.span == outer.span for outer in nesting):
+        self._model.states_made += 1
+        if self._model.states_made > MAX_STATES:
+            message = f"The machines of this file are past the limit of {MAX_STATES:,} states."
+            raise Refusal.of("input.limit", message, Span(state.span.file))
+        if any(state.span is outer.span for outer in nesting):
             raise refused(f"`{state.name}` contains itself.", state.span)
         if len(nesting) > MAX_DEPTH:
             raise too_deep(state.span, MAX_DEPTH)

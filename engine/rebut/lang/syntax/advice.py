@@ -121,7 +121,7 @@ def _found(error: UnexpectedInput, text: str, position: int) -> str:
 def _rewritings(line: str, column: int, keywords: dict[str, str], declarer: str) -> Iterator[str]:
     """Guesses at what was meant, the smallest first. `declarer` is what `name: type` lacks here."""
     yield re.sub(r'\b((?:assume|guarantee) +[\w-]+) +"[^"]*"', r"\1", line)
-    yield re.sub(r"(\w+) *(?:\*\*|\^) *(\w+|\([^()]*\))", r"pow(\1, \2)", line)
+    yield re.sub(r"\b(\w+) *(?:\*\*|\^) *(\w+|\([^()]*\))", r"pow(\1, \2)", line)
     yield re.sub(r"\b(?=\w+ *: *(?:int|text|bool|duration|\w+\.\.\w+)\b)", declarer, line)
     for habit, spelling in _HABITS:
         for match in re.finditer(habit, line):

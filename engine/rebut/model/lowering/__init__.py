@@ -11,7 +11,7 @@ from rebut.model.lowering.statechart import Statechart
 from rebut.model.lowering.timers import timer_steps
 from rebut.model.lowering.watches import watched
 from rebut.model.marks import qualified
-from rebut.model.programs import Assign, Assume, Pick, Program, instructions, terms_of
+from rebut.model.programs import Assign, Assume, Pick, Program, instructions, joined, terms_of
 from rebut.model.stores import store
 from rebut.model.system import Rank, Signal, Step, StepKind, TransitionSystem
 from rebut.model.values import without
@@ -61,9 +61,9 @@ def _left_open(program: Program) -> set[str]:
 def _own_steps(chart: Chart, instance: Instance) -> Iterator[Step]:
     eventless = instance.by_trigger.get(None, [])
     # SCXML takes the eventless transitions of all regions together, as if for one event.
-    together = [one for one in eventless if instance.ordered and one.urgent and not one.timer]
+    together = dict.fromkeys(one for one in eventless if instance.ordered and one.urgent and not one.timer)
     if together:
-        body = Firing(chart.memory, instance, together).alone()
+        body = Firing(chart.memory, instance, list(together)).alone()
         yield Step(qualified(instance.name, "urgent"), body, rank=Rank.URGENT, instance=instance.name)
     for transition in eventless:
         if transition not in together:
@@ -114,9 +114,9 @@ def _stimulus_steps(chart: Chart, stimulus: Stimulus, naming: dict[str, list[Ins
     else:
         # Every machine decides on the configuration before the step, and only then do they move.
         quorum = t.conjoin if stimulus.kind == "sync" else t.disjoin
-        body += tuple(instruction for firing in firings for instruction in firing.selection)
+        body += joined(firing.selection for firing in firings)
         body += (Assume(quorum(firing.fires for firing in firings)),)
-        body += tuple(instruction for firing in firings for instruction in firing.execution())
+        body += joined(firing.execution() for firing in firings)
     if stimulus.kind == "fault":
         yield Step(
             str(signal), body, StepKind.FAULT, instance=signal.owner, signal=signal, fault=signal.family

@@ -10,7 +10,7 @@ from rebut.model.chart import Instance, State, Transition
 from rebut.model.conditions import decided
 from rebut.model.lowering.blocking import can_finish, can_wait, waiting_first
 from rebut.model.lowering.statechart import Statechart, domain
-from rebut.model.programs import Assign, Assume, Memory, Note, Pick, Program, when
+from rebut.model.programs import Assign, Assume, Memory, Note, Pick, Program, joined, when
 from rebut.model.system import Signal
 from rebut.model.terms import Term
 
@@ -35,7 +35,10 @@ class Firing:
         self._leaving: dict[State, list[Transition]] = defaultdict(list)
         for transition in candidates:
             self._leaving[transition.source].append(transition)
-        self._involved = {state for source in self._leaving for state in (source, *source.ancestors())}
+        self._towards_sources: dict[State | None, set[State]] = defaultdict(set)
+        for source in self._leaving:
+            for state in (source, *source.ancestors()):
+                self._towards_sources[state.parent].add(state)
 
     @classmethod
     def on(cls, memory: Memory, instance: Instance, signal: Signal) -> Self:
@@ -66,16 +69,20 @@ class Firing:
     @cached_property
     def _innermost_first(self) -> list[Transition]:
         def under(state: State) -> list[Transition]:
-            inner = [one for child in state.children if child in self._involved for one in under(child)]
+            inner = [one for child in self._involved(state) for one in under(child)]
             return inner + self._leaving[state]
 
         return under(self._instance.root)
 
+    def _involved(self, state: State) -> list[State]:
+        """Its children that are or hold a source, in order. They may be a few among thousands."""
+        some = self._towards_sources[state]
+        if state.parallel:
+            return [child for child in state.children if child in some]
+        return sorted(some, key=lambda child: child.number)
+
     def _select(self, state: State) -> Program:
-        program: Program = ()
-        for child in state.children:
-            if child in self._involved:
-                program += when(child.active, self._select(child))
+        program = joined(when(child.active, self._select(child)) for child in self._involved(state))
         if own := self._leaving[state]:
             program += when(self._gets_up_to(state), self._choose_among(own))
         return program
@@ -84,7 +91,7 @@ class Firing:
         """Whether the trigger is still on offer to `state` once the states inside it have had their turn."""
         if state.parallel and self._instance.ordered:
             return t.disjoin(map(self._gets_past, state.children))  # SCXML asks from each region apart
-        return t.conjoin(self._gets_past(child) for child in state.children if child in self._involved)
+        return t.conjoin(self._gets_past(child) for child in self._involved(state))
 
     def _gets_past(self, state: State) -> Term:
         declined = (t.negate(self._taken[transition]) for transition in self._leaving[state])
@@ -105,14 +112,14 @@ class Firing:
                 when(t.conjoin([t.negate(found), guard]), [take, Assign(found, t.TRUE)])
                 for guard, take in arms
             )
-            return sum(tries, ())
+            return joined(tries)
         # Picking before reading a guard keeps one rival's doubt off the edge of another.
         choice = self._memory.local(0, len(rivals))
         options: list[Program] = [(Assume(guard), take) for guard, take in zip(guards, takes, strict=True)]
         options.append((Assume(t.negate(t.disjoin(guards))),))
         return (
             Pick(choice),
-            *sum((when(t.apply("==", choice, n), arm) for n, arm in enumerate(options)), ()),
+            *joined(when(t.apply("==", choice, n), arm) for n, arm in enumerate(options)),
         )
 
     def _settle_conflicts(self) -> Program:
@@ -156,7 +163,7 @@ class Firing:
             if transition.targets:
                 exits.append(when(taken, chart.leave_inside(domain(transition), transition.source)))
                 entries.append(when(taken, chart.enter_inside(domain(transition), transition.targets)))
-        return tuple(one for phase in (*notes, *reversed(exits), *bodies, *entries) for one in phase)
+        return joined([*notes, *reversed(exits), *bodies, *entries])
 
 
 def _leaves_a_parallel_state(transition: Transition, scope: State) -> bool:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from rebut.model import terms as t
-from rebut.model.chart import History, Instance, State, Transition
-from rebut.model.programs import Assign, Memory, Program, when
+from rebut.model.chart import History, Instance, State, Timer, Transition
+from rebut.model.programs import Assign, Memory, Program, joined, when
 from rebut.model.terms import Term
 
 Targets = Sequence[State | History]
@@ -35,10 +35,10 @@ class Statechart:
     def leave_inside(self, state: State, source: State) -> Program:
         """Leaves whatever is active inside `state`. `source` is known to be, which saves asking."""
         if state.parallel:
-            return _joined(self._leave(child, source) for child in reversed(state.children))
+            return joined(self._leave(child, source) for child in reversed(state.children))
         if known := state.child_towards(source):
             return self._leave(known, source)
-        return _joined(when(child.active, self._leave(child, source)) for child in state.children)
+        return joined(when(child.active, self._leave(child, source)) for child in state.children)
 
     def _leave(self, state: State, source: State) -> Program:
         assert state.slot
@@ -46,7 +46,7 @@ class Statechart:
             *(Assign(copy, slot) for history in state.histories for slot, copy in history.copies.items()),
             *self.leave_inside(state, source),
             *state.exit,
-            *_stop_timers(state),
+            *_stop(state.timers),
             Assign(state.slot, t.FALSE),
         )
 
@@ -64,7 +64,7 @@ class Statechart:
                 first_time = history.default.body + self.enter_inside(state, history.default.targets)
                 return when(visited, self._restore(state, history), first_time)
         entered = state.children if state.parallel else dict.fromkeys(map(state.child_towards, targets))
-        return _joined(self.enter(child, targets) for child in entered if child)
+        return joined(self.enter(child, targets) for child in entered if child)
 
     def _restore(self, state: State, history: History) -> Program:
         program: Program = ()
@@ -87,7 +87,7 @@ class Statechart:
     def _complete(self, state: State) -> Program:
         """Announces that `state` is done, and then each parallel state that this completes."""
         if state.parent is None:
-            return _joined(map(_stop_timers, (state, *state.children)))
+            return _stop(self._instance.outermost_timers)
         program: Program = ()
         if (signal := self._instance.done_signal(state)) in self._instance.raisable:
             program = self._instance.raising(self._memory, t.Const(self._instance.raisable.index(signal)))
@@ -96,9 +96,5 @@ class Statechart:
         return program
 
 
-def _stop_timers(state: State) -> Program:
-    return tuple(Assign(timer.slot, t.FALSE) for timer in state.timers)
-
-
-def _joined(programs: Iterable[Program]) -> Program:
-    return tuple(instruction for program in programs for instruction in program)
+def _stop(timers: Iterable[Timer]) -> Program:
+    return tuple(Assign(timer.slot, t.FALSE) for timer in timers)

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 
 from rebut.model import terms as t
-from rebut.model.chart import Chart, Instance, Timer
+from rebut.model.chart import Chart, Instance, Timer, Transition
 from rebut.model.conditions import estimate
 from rebut.model.lowering.blocking import can_finish
 from rebut.model.lowering.firing import Firing, readiness
-from rebut.model.programs import Assign, Assume, Instruction, when
+from rebut.model.programs import Assign, Assume, Instruction, joined, when
 from rebut.model.system import Step, StepKind
 from rebut.model.terms import Slot, Term
 
 
 def timer_steps(chart: Chart, skip_ticks: bool) -> Iterator[Step]:
     for instance in chart.instances:
-        for timer in dict.fromkeys(transition.timer for transition in instance.transitions):
-            if timer and not timer.patient:
-                yield _lapse(instance, timer)
+        timed: dict[Timer, list[Transition]] = {}
+        for transition in instance.transitions:
+            if transition.timer and not transition.timer.patient:
+                timed.setdefault(transition.timer, []).append(transition)
+        yield from (_lapse(instance, timer, transitions) for timer, transitions in timed.items())
     if chart.timers:
         yield _time(chart, skip_ticks)
 
@@ -29,8 +31,8 @@ def _is_running(timer: Timer) -> Term:
     return t.apply(">", timer.slot, 1)
 
 
-def _lapse(instance: Instance, timer: Timer) -> Step:
-    timed = (one for one in instance.transitions if one.timer is timer and one.trigger is None)
+def _lapse(instance: Instance, timer: Timer, transitions: list[Transition]) -> Step:
+    timed = (one for one in transitions if one.trigger is None)
     unable = t.negate(t.disjoin(readiness(instance, transition) for transition in timed))
     body = (Assume(t.conjoin([is_due(timer.slot), unable])), Assign(timer.slot, t.FALSE))
     return Step(f"{timer.name} lapses", body, instance=instance.name, timer=timer.slot)
@@ -52,7 +54,7 @@ def _time(chart: Chart, skip_ticks: bool) -> Step:
     countdowns = (
         when(_is_running(one), [Assign(one.slot, t.apply("-", one.slot, chart.elapsed))]) for one in timers
     )
-    return Step("time", (*body, *sum(countdowns, ())), StepKind.TIME)
+    return Step("time", (*body, *joined(countdowns)), StepKind.TIME)
 
 
 def _waits(chart: Chart) -> Iterator[tuple[Timer, Term]]:
