@@ -2,8 +2,9 @@ PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python
 BIN := .venv/bin
 READY := .venv/.ready
 MUTANTS ?= .venv/mutants
+FUZZER ?= .venv/fuzzer
 
-.PHONY: demo test suite lint bench mutants pins
+.PHONY: demo test suite lint bench fuzz mutants pins
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -26,6 +27,11 @@ bench: $(READY)
 	@status=0; for script in benchmarks/*.py; do \
 		echo "== $$script"; $(BIN)/python $$script || status=1; \
 	done; exit $$status
+
+# Guided by atheris, which is kept apart from the pinned packages. OPTIONS=--blind does without it.
+fuzz: $(READY)
+	$(if $(filter --blind,$(OPTIONS)),,test -d $(FUZZER) || $(BIN)/python -m pip install --quiet --disable-pip-version-check --target $(FUZZER) atheris==3.0.0)
+	PYTHONPATH="tests:$(FUZZER)" nice $(BIN)/python -m fuzzing.campaign $(ONLY) $(OPTIONS)
 
 # On a clone of the last commit, with tools of its own. See docs/testing.md.
 mutants: $(READY)
