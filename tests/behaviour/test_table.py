@@ -58,6 +58,10 @@ def test_it_is_no_pass(members, claim, expected):
     assert verdict(machine(members), claim) == expected
 
 
+def test_an_urgent_step_takes_no_time():
+    assert verdict(machine("urgent a -> b"), "a leadsto b within 1") == "pass"
+
+
 def test_a_machine_that_cannot_start_passes_nothing():
     design = machine("entry { choose k: 0..1 where k == 2 }; a -> b")
     assert verdict(design, "never b") == api.reach(source=design).verdict == "inconclusive"

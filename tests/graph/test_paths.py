@@ -64,6 +64,15 @@ def test_calls_flow_to_these_effects(graph, start, avoided, reached):
         assert sorted(one.name.split()[-1] for one in found) == reached.split()
 
 
+def test_an_edge_that_is_written_backwards_still_carries_calls():
+    graph = compiled(SYSTEM.replace("edge B.p -> A.q", "edge A.q -> B.p")).graph
+    assert Calls(graph).exists(graph.by_id["A"], graph.by_id["B"])
+
+
+def test_what_leads_to_an_element_is_found_backwards(graph):
+    assert graph.by_id["GET /"] in Calls(graph).leading_to(graph.by_id["D"])
+
+
 @pytest.mark.parametrize(("start", "end"), [("A", "B"), ("A", "D"), ("GET /b", "B.r")])
 def test_a_call_to_a_port_reaches_its_node_and_one_to_a_node_its_ports(graph, start, end):
     calls, source, target = Calls(graph), graph.by_id[start], graph.by_id[end]

@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import pkgutil
 import random
+import re
 import resource
 import shelve
 import signal
@@ -122,7 +123,7 @@ class Run:
         names = [f"{file}:{one.span.start[0]}:{one.span.start[1]} {one.change}" for file, one in everything]
         for name, (file, mutant) in list(zip(names, everything, strict=True))[: self.options.sample]:
             outcome, tried = self.memory.get(name, ("survived", set()))
-            if outcome not in ("killed", "hung or crashed") and self.options.only in name:
+            if outcome not in ("killed", "hung or crashed") and re.search(self.options.only, name):
                 self.memory[name] = outcome, _ = self._try(file, mutant, tried)
                 self.memory.sync()
                 print(f"{outcome}: {name}")
@@ -166,8 +167,12 @@ class Run:
         """Each test and then whether it passed, up to the first that does not."""
         if mutant:
             self.loaded[file].become(source := mutant.source())
-            if self.probed[file].around(mutant.span) is None:
-                self.loaded[file].take_constants(source)
+            try:
+                if self.probed[file].around(mutant.span) is None:
+                    self.loaded[file].take_constants(source)
+            except Exception:  # no test could import it
+                yield from (tests[0], False)
+                return
         for test in tests:
             yield test
             signal.setitimer(signal.ITIMER_PROF, 2 + 5 * self.seconds[test])
@@ -182,7 +187,7 @@ def main():
     parser.add_argument("folder", type=Path, help="keeps the outcomes; empty it when the code changes")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="of tests for each mutant")
     parser.add_argument("--sample", type=int, help="this many mutants, first those that drop something")
-    parser.add_argument("--only", default="", help="the mutants with this in their name")
+    parser.add_argument("--only", default="", help="a pattern for the names of the mutants")
     options = parser.parse_args()
     assert Path(rebut.__file__).parent == PACKAGE, f"the tests would import {rebut.__file__}"
     hypothesis.settings.register_profile("mutants", phases=["explicit", "generate"], database=None)
