@@ -40,6 +40,10 @@ def machine(members):
         (f"entry {{ if {MAYBE} {{ n = 1 }} }}; a -> b", "never b and n == 0", "inconclusive"),
         # An event is no way back, in a machine that has no other kind of step too.
         ("a -> b on e; b -> a on e", "recovery a", "inconclusive"),
+        # Fairness is weak, and is owed to a timer only once it is due.
+        ("a -> a; a -> b within 5", "eventually b", "fail"),
+        ("a -> c after 1 when n == 0; action flip on e { n = 1 - n }; c -> b", "eventually b", "fail"),
+        ("a -> c on e; c -> a on e; assume fair e; a -> b", "eventually b", "fail"),
         # A premise that never arises proves nothing.
         ("a -> b", "c leadsto b", "vacuous"),
         # A step that halts may have led anywhere.
@@ -60,6 +64,10 @@ def test_it_is_no_pass(members, claim, expected):
 
 def test_an_urgent_step_takes_no_time():
     assert verdict(machine("urgent a -> b"), "a leadsto b within 1") == "pass"
+
+
+def test_a_due_timer_fires_however_busy_its_machine_is():
+    assert verdict(machine("action spin { n = 1 - n }; a -> b after 1"), "eventually b") == "pass"
 
 
 def test_a_machine_that_cannot_start_passes_nothing():
