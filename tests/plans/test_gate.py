@@ -117,6 +117,13 @@ def test_a_receipt_covers_its_weakening_and_no_more(root):
     assert gate(root).verdict == "fail"
 
 
+def test_a_receipt_does_not_cover_what_was_edited_before_it(root):
+    edit(root, "design", [("replace", "ONCE", "claim ONCE: always charges <= 2")])
+    further = ("replace", "ONCE", "claim ONCE: always charges <= 3")
+    approve(root, propose(root, None, further, justifications={"ONCE": "One more"}))
+    assert gate(root).verdict == "fail"
+
+
 def test_a_receipt_cannot_be_used_twice(root):
     original = (root / "design" / "payments.rebut").read_bytes()
     loosen(root)
