@@ -2,6 +2,7 @@
 
 import ast
 import gc
+import inspect
 from dataclasses import is_dataclass
 from inspect import CO_NEWLOCALS
 from types import CodeType, FunctionType
@@ -109,6 +110,7 @@ def _take_defaults(old, new):
             if isinstance(getattr(new, name, None), FunctionType):
                 _take_defaults(getattr(old, name), getattr(new, name))
     elif isinstance(new, FunctionType):
+        old, new = inspect.unwrap(old), inspect.unwrap(new)
         old.__defaults__, old.__kwdefaults__ = new.__defaults__, new.__kwdefaults__
 
 

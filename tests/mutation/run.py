@@ -166,8 +166,9 @@ class Run:
     def _test(self, tests, file=None, mutant=None):
         """Each test and then whether it passed, up to the first that does not."""
         if mutant:
-            self.loaded[file].become(source := mutant.source())
+            source = mutant.source()
             try:
+                self.loaded[file].become(source)
                 if self.probed[file].around(mutant.span) is None:
                     self.loaded[file].take_constants(source)
             except Exception:  # no test could import it

@@ -31,6 +31,14 @@ def test_even_if_its_finding_is_an_old_one(proposed):
     assert (report.verdict, report.plan) == ("inconclusive", None)
 
 
+@pytest.mark.parametrize("beside", [[], [("remove", "OLD")]], ids=["alone", "beside a weakening"])
+def test_a_new_claim_that_an_old_range_error_leaves_open(proposed, beside):
+    design = "machine M { var n: 0..1 = 0; initial state a; a -> a { n += 1 }; claim OLD: cover n == 1 }"
+    report = proposed(design, ("add", "M", "claim C: always n >= 0"), *beside)
+    assert report.plan is None
+    assert "patch.undecided" in codes(report)
+
+
 @pytest.mark.parametrize("claim", ["", "claim C: cover n == 1"])
 def test_a_machine_that_has_grown_past_the_search(proposed, claim):
     longer = ("replace", "t", "t: a -> a when n < 99 { n += 1 }")
