@@ -5,6 +5,7 @@ import importlib
 import os
 import pkgutil
 import resource
+import shutil
 import signal
 import sys
 import time
@@ -13,7 +14,9 @@ import zlib
 from collections import Counter
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
+
+import psutil
 
 PARSERS = ["rebut.lang", "rebut.formats", "rebut.conform.logs", "rebut.plans.editing"]
 HANG_SECONDS = 10
@@ -43,6 +46,11 @@ class Campaign:
             signal.setitimer(signal.ITIMER_PROF, 0)
             self._keep(name, data, error)
         signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def end(self):
+        print(f"{self.inputs.total()} inputs, and {len(self.faults)} kinds of fault", flush=True)
+        shutil.rmtree(self.root.parent)
+        os._exit(bool(self.faults))  # to libFuzzer any other way out is a crash
 
     def _keep(self, name, data, error):
         frames = [one for one in traceback.extract_tb(error.__traceback__) if "/rebut/" in one.filename]
@@ -88,9 +96,9 @@ def guided(campaign, targets, seconds, random):
     def attempt(data):
         if data:
             campaign.attempt(name_of(data), targets[name_of(data)], data[1:])
-        if time.process_time() > end:
-            print(dict(campaign.inputs), campaign.inputs.total(), "inputs", flush=True)
-            sys.exit(bool(campaign.faults))
+        # Unlike a blind run, one under atheris grows with each input that reaches the solver.
+        if time.process_time() > end or psutil.Process().memory_info().rss > MEMORY * 3 // 4:
+            campaign.end()
 
     flags = ["-max_len=8000", "-len_control=0", "-rss_limit_mb=0", f"-seed={random.randrange(1, 2**31)}"]
     atheris.Setup(
@@ -125,11 +133,12 @@ def main():
     signal.signal(signal.SIGPROF, _hang)
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     asked.findings.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory() as root, TemporaryDirectory() as os.environ["REBUT_STATE_DIR"]:
-        campaign = Campaign(Path(root), asked.findings)
-        targets = {name: TARGETS[name] for name in asked.targets or TARGETS}
-        (blind if asked.blind else guided)(campaign, targets, asked.seconds, Random(asked.seed))
-    sys.exit(bool(campaign.faults))
+    (root := Path(mkdtemp(), "root")).mkdir()
+    os.environ["REBUT_STATE_DIR"] = str(root.with_name("state"))
+    campaign = Campaign(root, asked.findings)
+    targets = {name: TARGETS[name] for name in asked.targets or TARGETS}
+    (blind if asked.blind else guided)(campaign, targets, asked.seconds, Random(asked.seed))
+    campaign.end()
 
 
 if __name__ == "__main__":

@@ -66,6 +66,7 @@ def test_a_habit_from_another_language_gets_the_corrected_line(line, corrected):
         ("a -> b { choose n: 0..3 where n > g }", 12, "lang.ghost", "`g`"),
         ("a -> b { for i in 0..g { x = 1 } }", 12, "lang.ghost", "`g`"),
         ("a -> b { choose x: 0..3 }", 12, "lang.invalid", "would hide the variable"),
+        ("a -> b { choose n in [true, 2] }", 12, "lang.type", "Cannot mix"),
         ("a -> b when old(x) > 0", 19, "lang.invalid", "speaks of the last step"),
         ("claim C: recovery received(go)", 30, "lang.invalid", "speaks of the last step"),
         ('claim C: never unknown("u")', 26, "lang.invalid", "prose"),

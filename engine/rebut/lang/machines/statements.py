@@ -35,7 +35,8 @@ def body(cx: Context, statements: Sequence[d.Statement]) -> Program:
     program: list[Instruction] = []
     for statement in statements:
         if isinstance(statement, d.Choose):
-            cx = _choose(cx, statement, program)  # what follows needs its name, so an error ends the body
+            with typed(statement):  # what follows needs its name, so an error ends the body
+                cx = _choose(cx, statement, program)
             continue
         with cx.scope.work.errors.collect(), typed(statement):
             program += _statement(cx, statement)
