@@ -180,7 +180,7 @@ class StateGraph:
     @cached_property
     def _bounds(self) -> list[int]:
         firsts = np.searchsorted(self.offsets, np.arange(0, len(self.targets), STRETCH))
-        return [*np.unique(firsts[firsts < self.size]).tolist(), self.size]
+        return sorted({*firsts.tolist(), self.size})  # `np.unique` would load `numpy.ma`
 
     def _stretches(self, edges: Mask | None = None, sources: Mask | None = None) -> Iterator[_Stretch]:
         """Those that have any of `edges`, and any of `sources`."""
