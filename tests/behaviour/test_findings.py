@@ -221,9 +221,9 @@ def test_extend_adds_to_a_machine_of_another_file(tmp_path):
 
 def test_every_property_of_the_grammar_has_a_row():
     """A pattern that is added to the grammar fails here until the table can judge it."""
-    from rebut.lang.parser import _parser
+    from rebut.lang.syntax.generating import lark_parser
 
-    patterns = [rule for rule in _parser().rules if rule.origin.name == "pattern"]
+    patterns = [rule for rule in lark_parser().rules if rule.origin.name == "pattern"]
     keywords = {next(s.name for s in rule.expansion if s.is_term).lower() for rule in patterns}
     judged_elsewhere = {"external", "refines", "equivalent"}
     assert keywords - judged_elsewhere == {kind.split()[0] for kind in CHECKS}

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from fuzzing.mutations import KEYWORDS, ODD_WORDS, spoil_text
-from rebut.lang.parser import _driver, _parser
-from rebut.lang.syntax.driver import Rejected
+from rebut.lang.syntax.driver import Rejected, run
+from rebut.lang.syntax.generating import lark_parser
 from rebut.report.refusals import Refusal
 
 FUNCTIONS = ["all", "any", "sum", "min", "max", "len", "abs", "old", "fired", "received", "occurred", "leaf"]
@@ -72,7 +72,7 @@ _WORD = re.compile(r"[^\W\d]\w*")
 @cache
 def _rules():
     rules = defaultdict(list)
-    for rule in _parser().rules:
+    for rule in lark_parser().rules:
         rules[rule.origin.name].append(rule)
     return dict(rules)
 
@@ -120,7 +120,7 @@ def made_up(origin, names, random, daring=0.6):
 
 def _terminal(kind, names, random):
     choices = names if kind == "NAME" else _LITERALS.get(kind)
-    return random.choice(choices) if choices else _parser().get_terminal(kind).pattern.value
+    return random.choice(choices) if choices else lark_parser().get_terminal(kind).pattern.value
 
 
 def expression(operands, random, depth=2):
@@ -149,7 +149,7 @@ class _Recorder:
 def phrases_of(text):
     """The kind, start and end of each phrase. A text that does not parse has none."""
     with suppress(Rejected, Refusal):
-        _driver("file").run(text, "", recorder := _Recorder())
+        run("file", text, "", recorder := _Recorder())
         return recorder.phrases
     return []
 

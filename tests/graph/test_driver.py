@@ -8,7 +8,9 @@ import pytest
 from lark import UnexpectedInput
 
 from rebut.lang import parser
-from rebut.lang.syntax.driver import Rejected
+from rebut.lang.syntax import tables
+from rebut.lang.syntax.driver import Rejected, run
+from rebut.lang.syntax.generating import lark_parser
 from rebut.report.refusals import Refusal
 
 CHECKOUT = Path(__file__).parents[2]
@@ -37,14 +39,24 @@ def test_both_loops_read_damaged_text_alike():
         pieces[chance.randrange(len(pieces))] = chance.choice(["", "\n", "#", "-", *chance.sample(pieces, 4)])
         text = "".join(pieces)
         try:
-            expected = shape(parser._parser().parse(text, "file"))
+            expected = shape(lark_parser().parse(text, "file"))
         except UnexpectedInput:
             with pytest.raises(Rejected):
-                parser._driver("file").run(text, "a", Shapes())
+                run("file", text, "a", Shapes())
         else:
             accepted += 1
-            assert parser._driver("file").run(text, "a", Shapes()) == expected
+            assert run("file", text, "a", Shapes()) == expected
     assert 100 < accepted < 350
+
+
+def test_kept_tables_are_read_back_and_damaged_ones_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "CACHE", tmp_path)
+    load = tables.tables.__wrapped__
+    made, (kept,) = load(), tmp_path.iterdir()
+    whole = kept.read_bytes()
+    assert load() == made
+    kept.write_bytes(whole[:100])
+    assert (load(), len(kept.read_bytes())) == (made, len(whole))
 
 
 def test_a_span_covers_its_declaration_and_no_more():

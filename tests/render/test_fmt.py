@@ -8,7 +8,8 @@ import pytest
 
 from rebut import api
 from rebut.lang.formatting import formatted
-from rebut.lang.parser import parse, tokens_of
+from rebut.lang.parser import parse
+from rebut.lang.syntax.generating import tokens_of
 from rebut.tasks import tidying
 from viewing import CHECKOUT
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from rebut.lang.parser import tokens_of
+from rebut.lang.syntax.generating import tokens_of
 from rebut.lang.syntax.lines import Lines
 
 INDENT = 2

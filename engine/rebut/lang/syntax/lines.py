@@ -1,10 +1,5 @@
 """Decides which line ends end a declaration."""
 
-from collections.abc import Iterator
-
-from lark import Token
-from lark.lark import PostLex
-
 _OPERATORS = {
     *["+", "-", "*", "//", "%", "|", "&", "..", "==", "!=", "<", "<=", ">", ">=", "=", "+=", "-=", "*="],
     *["and", "or", "not", "in", "implies", "leadsto", "precedes", "of", "->", ":", ",", "(", "["],
@@ -37,11 +32,3 @@ class Lines:
             joined.pop()
         self._after_operator = text in _OPERATORS and kind != "NAME"
         return False
-
-
-class LineJoiner(PostLex):
-    always_accept = ("_SEP",)
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        lines = Lines()
-        return (token for token in stream if not lines.drops(token.value, token.type))
