@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, cast, get_args,
 
 from rebut.explore.crew import crew_of
 from rebut.explore.limits import Engine, GaveUp, Limits, Progress
-from rebut.model.spelling import split_list
+from rebut.model.marks import split_list
 from rebut.plans.approval.state import journal_of
 from rebut.project.files import DEFAULT_PATH, Project
 from rebut.report.findings import Finding, worst_first

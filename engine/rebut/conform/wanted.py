@@ -6,8 +6,7 @@ from functools import cached_property
 from rebut.conform.data import spelled, truth
 from rebut.explore.traces import Move, read
 from rebut.model.chart import Channel, Transition
-from rebut.model.marks import Fired
-from rebut.model.spelling import split_list
+from rebut.model.marks import Fired, split_list
 from rebut.model.system import Signal
 
 Given = list[str | None]

@@ -7,13 +7,15 @@ A module in `READERS` is chosen by a file's suffix, and has `read(data: bytes, f
 
 from importlib import import_module
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rebut.formats.files import Files
-from rebut.model.declarations import Declaration
 from rebut.report.findings import Span
 from rebut.report.refusals import Refusal
 from rebut.report.wording import listing
+
+if TYPE_CHECKING:
+    from rebut.model.declarations import Declaration
 
 
 class DocumentFormat(NamedTuple):
@@ -39,7 +41,7 @@ DOCUMENT_FORMATS = (
 )
 
 
-def read_foreign(data: bytes, file: str, files: Files) -> tuple[Declaration, ...]:
+def read_foreign(data: bytes, file: str, files: Files) -> tuple["Declaration", ...]:
     suffix = PurePosixPath(file).suffix.lower()
     if suffix in DOCUMENT_SUFFIXES:
         return _read_document(data, file, files)
@@ -57,7 +59,7 @@ def document_format(document: object) -> DocumentFormat | None:
     return next((row for row in DOCUMENT_FORMATS if keys.intersection(row.keys)), None)
 
 
-def _read_document(data: bytes, file: str, files: Files) -> tuple[Declaration, ...]:
+def _read_document(data: bytes, file: str, files: Files) -> tuple["Declaration", ...]:
     from rebut.formats.documents import parse
 
     document = parse(data, file)

@@ -1,5 +1,6 @@
 """What a step may note about itself as it runs. The marks of a run of a step label its edge."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
@@ -50,3 +51,15 @@ def qualified(owner: str, name: str) -> str:
 
 def call_name(name: str, arguments: tuple[str, ...]) -> str:
     return f"{name}({', '.join(arguments)})" if arguments else name
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    """The items of `a, place(1, 2)`. Commas in brackets or quotes do not divide it."""
+    items, depth, start = [], 0, 0
+    for token in re.finditer(r'"(?:[^"\\]|\\.)*+"?|[][(){},]', text, re.DOTALL):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if token[0] == "," and depth == 0:
+            items.append(text[start : token.start()])
+            start = token.end()
+    items.append(text[start:])
+    return tuple(filter(None, map(str.strip, items)))

@@ -165,15 +165,3 @@ def spell_property(stated: Property) -> str:
         + _SCOPES[stated.scope].format(*ends)
         + (f" tolerating {spell(stated.tolerating, SUM)}" if stated.tolerating else "")
     )
-
-
-def split_list(text: str) -> tuple[str, ...]:
-    """The items of `a, place(1, 2)`. Commas in brackets or quotes do not divide it."""
-    items, depth, start = [], 0, 0
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*+"?|[][(){},]', text, re.DOTALL):
-        depth += (token[0] in "([{") - (token[0] in ")]}")
-        if token[0] == "," and depth == 0:
-            items.append(text[start : token.start()])
-            start = token.end()
-    items.append(text[start:])
-    return tuple(filter(None, map(str.strip, items)))
