@@ -2,9 +2,8 @@
 
 import ast
 import gc
-import inspect
 from dataclasses import is_dataclass
-from inspect import CO_NEWLOCALS
+from inspect import CO_NEWLOCALS, unwrap
 from types import CodeType, FunctionType
 from typing import NamedTuple
 
@@ -110,7 +109,7 @@ def _take_defaults(old, new):
             if isinstance(getattr(new, name, None), FunctionType):
                 _take_defaults(getattr(old, name), getattr(new, name))
     elif isinstance(new, FunctionType):
-        old, new = inspect.unwrap(old), inspect.unwrap(new)
+        old, new = unwrap(old), unwrap(new)
         old.__defaults__, old.__kwdefaults__ = new.__defaults__, new.__kwdefaults__
 
 

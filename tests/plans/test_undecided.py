@@ -25,7 +25,7 @@ def test_a_claim_that_the_change_leaves_in_doubt(proposed):
     assert (report.verdict, report.plan) == ("inconclusive", None)
 
 
-def test_even_if_its_finding_is_an_old_one(proposed):
+def test_a_new_claim_that_an_old_unknown_leaves_in_doubt(proposed):
     design = 'machine M { initial state a; final state b, c; a -> b; a -> c when unknown("u") }'
     report = proposed(design, ("add", "M", "claim C: never c"))
     assert (report.verdict, report.plan) == ("inconclusive", None)

@@ -13,7 +13,7 @@ from rebut.lang.machines import Machine
 from rebut.model import terms as t
 from rebut.model.chart import Chart
 from rebut.model.marks import OUTRANKED
-from rebut.model.programs import Assign, Pick, when
+from rebut.model.programs import Assign, Pick, joined, when
 from rebut.model.system import Configuration, Label, Step, StepKind
 
 MOST_POINTS = 100_000  # in one search, unless `max_states` says otherwise
@@ -237,7 +237,7 @@ def _waiting(chart: Chart) -> Step:
     countdowns = (
         when(t.apply(">", one, 1), [Assign(one, t.apply("-", one, chart.elapsed))]) for one in slots
     )
-    return Step("time", (Pick(chart.elapsed), *sum(countdowns, ())), StepKind.TIME)
+    return Step("time", (Pick(chart.elapsed), *joined(countdowns)), StepKind.TIME)
 
 
 def _doubt(label: Label) -> str:

@@ -2,7 +2,7 @@
 
 from rebut.model import terms as t
 from rebut.model import types as ty
-from rebut.model.programs import Assign, Assume, Instruction, Memory, Pick, Program, when
+from rebut.model.programs import Assign, Assume, Instruction, Memory, Pick, Program, joined, when
 from rebut.model.terms import Term
 from rebut.model.values import Value, compose, constant, pick
 
@@ -37,7 +37,7 @@ def store(memory: Memory, place: Value, value: Value) -> Program:
             frozen[id(cell.index)] = memory.freeze(cell.index, program)
         index = frozen[id(cell.index)]
         arms = (when(t.apply("==", index, n), write(option, new)) for n, option in enumerate(cell.options))
-        return tuple(instruction for arm in arms for instruction in arm)
+        return joined(arms)
 
     writes = [write(cell, memory.freeze(new, program)) for cell, new in changes]
     return (*program, *(instruction for one in writes for instruction in one))

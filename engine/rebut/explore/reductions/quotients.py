@@ -11,7 +11,7 @@ from rebut.explore.reductions.mirrors import Colours, renamed
 from rebut.explore.reductions.sorting import Sorter
 from rebut.explore.traces import Course, Move, first_of, moves_from
 from rebut.model import terms as t
-from rebut.model.programs import Assign, Pick, Program, instructions, terms_of
+from rebut.model.programs import Assign, Pick, instructions, joined, terms_of
 from rebut.model.system import Step, TransitionSystem
 
 Block = tuple[Index, ...]
@@ -89,7 +89,7 @@ class _Quotient:
 
 
 def _first_free_local(system: TransitionSystem) -> int:
-    program: Program = tuple(one for step in (system.start, *system.steps) for one in step.body)
+    program = joined(step.body for step in (system.start, *system.steps))
     read = (part for term in terms_of(program) for part in t.subterms(term))
     written = (one.target for one in instructions(program) if isinstance(one, Assign | Pick))
     return 1 + max((one.index for one in (*read, *written) if isinstance(one, t.Local)), default=0)

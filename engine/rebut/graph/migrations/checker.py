@@ -109,17 +109,12 @@ def _reworded(advice: Callable[[str], str]) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        findings = (
-            replace(
-                one,
-                message=one.message.replace(str(TEXT), "text"),
-                fix=advice(one.fix) if one.code == "lang.unknown_name" else _cure(one),
-            )
-            for one in refusal.findings
-        )
-        raise Refusal(*findings) from None
+        raise Refusal(*(_reword(one, advice) for one in refusal.findings)) from None
 
 
-def _cure(finding: Finding) -> str:
+def _reword(finding: Finding, advice: Callable[[str], str]) -> Finding:
     message = finding.message.replace(str(TEXT), "text")
-    return next((cure for words, cure in _CURES.items() if words in message), finding.fix)
+    if finding.code == "lang.unknown_name":
+        return replace(finding, message=message, fix=advice(finding.fix))
+    cures = (cure for words, cure in _CURES.items() if words in message)
+    return replace(finding, message=message, fix=next(cures, finding.fix))

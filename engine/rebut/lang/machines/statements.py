@@ -17,7 +17,17 @@ from rebut.model import values as v
 from rebut.model.chart import Channel
 from rebut.model.conditions import decided
 from rebut.model.marks import Halt
-from rebut.model.programs import Assign, Assume, Instruction, Pick, Program, instructions, terms_of, when
+from rebut.model.programs import (
+    Assign,
+    Assume,
+    Instruction,
+    Pick,
+    Program,
+    instructions,
+    joined,
+    terms_of,
+    when,
+)
 from rebut.model.spelling import spell
 from rebut.model.stores import arbitrary, snapshot, store
 from rebut.model.terms import Term
@@ -232,7 +242,7 @@ def _send(cx: Context, expr: e.Expr) -> Program:
         if isinstance(target, OneOf):
             place = cx.memory.freeze(target.position, program)
             arms = (when(t.apply("==", place, n), send_to(member)) for n, member in enumerate(target.members))
-            return tuple(instruction for arm in arms for instruction in arm)
+            return joined(arms)
         if not isinstance(target, Channel):
             as_value(target, subject)
             raise type_error(f"`{spell(subject)}` is not a channel.", subject)

@@ -27,7 +27,7 @@ class _LineJoiner(PostLex):
 def lark_parser() -> Lark:
     with suppress(OSError):
         CACHE.mkdir(exist_ok=True)
-    kept = str(CACHE / "grammar.lark")
+    kept = str(CACHE / "lark.pickle")
     return Lark(grammar(), parser="lalr", start=list(STARTS), postlex=_LineJoiner(), cache=kept)
 
 
